@@ -7,8 +7,9 @@ from eatools.io.labels import read_labels
 from eatools.io.membership import read_membership
 from eatools.io.netcdf import load, save
 from eatools.io.newick import to_newick
-from eatools.io.tables import check_table_path as check_table_path
-from eatools.io.tables import read_table, write_table
+from eatools.io.table_writing import check_table_path as check_table_path
+from eatools.io.table_writing import write_table
+from eatools.io.tables import read_table
 from eatools.io.trees import read_tree, write_tree
 
 __all__ = [
