@@ -48,6 +48,30 @@ def khan() -> pd.DataFrame:
     return _read("khan.csv.gz")
 
 
+def penguins(*, full: bool = False) -> pd.DataFrame:
+    """Load measurements of 342 penguins near Palmer Station (Gorman, Williams and Fraser 2014).
+
+    Parameters
+    ----------
+    full : bool
+        Add the columns ``island``, ``sex`` and ``year``, and the two birds that were not measured.
+        The sex of 11 birds is missing.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row per bird: the species in ``class``, three lengths in millimetres, and its mass
+        in grams.
+
+    Examples
+    --------
+    >>> penguins()["class"].value_counts().to_dict()
+    {'Adelie': 151, 'Gentoo': 123, 'Chinstrap': 68}
+    """
+    table = _read("penguins.csv")
+    return table if full else table.drop(columns=["island", "sex", "year"]).dropna()
+
+
 def three_clusters() -> pd.DataFrame:
     """Load 30 simulated points in the plane: two tight clusters, A and B, and a loose one, C.
 

@@ -32,3 +32,11 @@ def test_seven_elements_has_the_worked_entropies():
 def test_three_clusters_has_one_loose_cluster():
     spread = ea.datasets.three_clusters().groupby("class").std().mean(axis=1)
     assert spread["C"] > 2 * max(spread["A"], spread["B"])
+
+
+def test_penguins_has_the_study_s_birds():
+    full, measured = ea.datasets.penguins(full=True), ea.datasets.penguins()
+    assert full["island"].value_counts().to_dict() == {"Biscoe": 168, "Dream": 124, "Torgersen": 52}
+    assert full["sex"].isna().sum() == 11
+    assert measured.shape == (342, 5)
+    assert measured["body_mass_g"].mean().round() == 4202
