@@ -77,7 +77,7 @@ def split_into_chains(z: xr.DataArray) -> Chains:
             + f" only {length}"
         )
     if len(names) == 1:
-        layout = f"Read as one Markov chain of {length:,} draws (if it is not one, ignore this)."
+        layout = f"Read as one Markov chain of {length:,} draws."
     elif lengths.max() > length:
         layout = f"{len(names)} chains, each cut to its last {length:,} draws."
     else:

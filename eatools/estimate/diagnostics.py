@@ -8,10 +8,11 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_number, counted, listed
-from eatools.estimate._chains import Chains, disagreement, split_into_chains
+from eatools.estimate._chains import Chains, NotChainsError, disagreement, split_into_chains
 from eatools.estimate._draws import Draws, by_size
 from eatools.estimate._inputs import given_or_estimated
 from eatools.estimate._losses import Loss
+from eatools.estimate._runs import has_chain_coordinates, order_matters, why_independent
 from eatools.estimate.display import Displayed
 from eatools.samples import SampleSet, compact
 from eatools.samples.names import CHAIN, DRAW
@@ -85,7 +86,8 @@ def diagnose(
     R-hat of raw labels means nothing, because labels switch. These traces do not depend on them:
     the number of blocks, the entropy, the distance (VI) to the estimate, and the distance to the
     middle draw of each chain. The last catches chains stuck in different partitions of the same
-    shape. R-hat is the rank-normalised split R-hat, from ArviZ.
+    shape. R-hat is the rank-normalised split R-hat, as in R's posterior: each chain, or the only
+    one, is cut in half. The effective sample sizes are ArviZ's.
 
     Parameters
     ----------
@@ -143,6 +145,23 @@ def diagnose(
     return Diagnostics(table, traces, elements, problems, chains.layout)
 
 
+def diagnose_if_chains(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Diagnostics:
+    """Do as :func:`diagnose`, but raise :class:`NotChainsError` for independent runs.
+
+    Samples that are marked neither way fail the checks only if their order shows a chain.
+    """
+    if reason := why_independent(z):
+        raise NotChainsError(f"{reason}, not the draws of a chain")
+    result = diagnose(z, labels, seed=seed)
+    if result.ok or result.disputed or has_chain_coordinates(z):
+        return result
+    if order_matters(result.traces.to_dataarray().to_numpy()[:, 0]):
+        return result
+    raise NotChainsError(
+        "the samples have no 'chain' or 'draw' coordinate, and their order shows no sign of a chain"
+    )
+
+
 def _pair_distances(samples: SampleSet, chains: Chains) -> list[np.ndarray]:
     """Return the root mean square difference in pairwise occurrence from each anchor."""
     blocks, width = samples.blocks.astype(np.float64), samples.width
@@ -159,21 +178,24 @@ def _pair_distances(samples: SampleSet, chains: Chains) -> list[np.ndarray]:
 def _convergence(trace: np.ndarray) -> dict[str, float]:
     from arviz_stats.base import array_stats
 
+    with np.errstate(divide="ignore", invalid="ignore"):
+        bulk = array_stats.ess(trace)
+        tail = array_stats.ess(trace, method="tail", prob=(0.05, 0.95))
+    rhat = max(_split_rhat(trace), _split_rhat(np.abs(trace - np.median(trace)), constant=0.0))
+    return {"rhat": rhat, "ess_bulk": float(bulk), "ess_tail": float(tail)}
+
+
+def _split_rhat(trace: np.ndarray, constant: float = 1.0) -> float:
+    """Compare the normal scores of the chains' halves. ArviZ cannot do that for a single chain."""
+    from scipy.stats import norm, rankdata
+
     half = trace.shape[1] // 2
     halves = np.concatenate([trace[:, :half], trace[:, -half:]])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if not np.ptp(halves, axis=1).any():  # R-hat would divide by 0
-            rhat = np.inf if np.ptp(halves) else 1.0
-        elif len(trace) > 1:
-            rhat = array_stats.rhat(trace)
-        else:
-            rhat = array_stats.rhat(halves)  # ArviZ needs two chains
-        bulk, tail = (
-            array_stats.ess(trace),
-            array_stats.ess(trace, method="tail", prob=(0.05, 0.95)),
-        )
-    rhat = 1.0 if np.isnan(rhat) else rhat  # it varies only at a draw that splitting drops
-    return {"rhat": float(rhat), "ess_bulk": float(bulk), "ess_tail": float(tail)}
+    if not np.ptp(halves, axis=1).any():
+        return np.inf if np.ptp(halves) else constant
+    scores = norm.ppf((rankdata(halves).reshape(halves.shape) - 3 / 8) / (halves.size + 1 / 4))
+    between, within = scores.mean(axis=1).var(ddof=1), scores.var(axis=1, ddof=1).mean()
+    return float(np.sqrt(between / within + (half - 1) / half))
 
 
 def _disputed(elements: pd.DataFrame | None) -> list[Any]:

@@ -3,6 +3,7 @@ import pytest
 from arviz_stats.base import array_stats
 
 import eatools as ea
+from eatools.estimate import NotChainsError, diagnose_if_chains
 from tests.estimate.definitions import loss_between, noisy_draws, renamed
 
 
@@ -78,3 +79,48 @@ def test_unusable_chains_are_refused():
         ea.diagnose(chained(rows[:17], rows[17:]))
     with pytest.raises(ValueError, match="draw numbers repeat"):
         ea.diagnose(ea.from_labels(rows).assign_coords(draw=("sample", [*range(10)] * 2)))
+
+
+@pytest.mark.parametrize(
+    ("length", "n_chains", "expected"),
+    [
+        (80, 1, [0.987420883, 0.987420883, 0.987420883]),
+        (41, 1, [0.977125309, 0.97991231, 0.980772448]),
+        (82, 2, [1.04310149, 0.997579956, 1.76198563]),
+    ],
+)
+def test_rhat_is_that_of_r_posterior(length, n_chains, expected):
+    """The values are from posterior 1.6.1. Quarters of these chains differ, but halves do not."""
+    t, i = np.arange(length)[:, None], np.arange(12)
+    rows = np.where(i < t * 7 % 5 + 4 * (t * 4 // length % 2), 3 + i * t % 2, i % 3)
+    result = ea.diagnose(chained(*np.split(rows, n_chains)), i % 3)
+    assert result.table["rhat"].iloc[:3].tolist() == pytest.approx(expected, abs=1e-7)
+
+
+def _sticky(length):
+    return ea.from_labels(noisy_draws(30, length // 10, 3, 0.2, 0).repeat(10, axis=0))
+
+
+@pytest.mark.parametrize(
+    ("mark", "reason"),
+    [
+        (lambda z: z.assign_attrs(independent=1).assign_coords(draw=z.sample), "independent runs"),
+        (lambda z: z.assign_coords(k=z.sample // 10), "differ in 'k'"),
+        (lambda z: z.assign_coords(sample=[f"k{t}" for t in range(60)]), "named runs"),
+        (lambda z: z.assign_coords(sample=[f"leiden_{t}" for t in range(60)]), "named runs"),
+        (lambda z: z.assign_coords(sample=np.arange(60) / 20), "named runs"),
+    ],
+)
+def test_marked_runs_are_not_checked_as_chains(mark, reason):
+    with pytest.raises(NotChainsError, match=reason):
+        diagnose_if_chains(mark(_sticky(60)))
+
+
+def test_unmarked_samples_are_warned_about_only_if_their_order_shows_a_chain():
+    assert not diagnose_if_chains(_sticky(60)).ok
+    assert not diagnose_if_chains(_sticky(60).assign_coords(sample=[f"V{t}" for t in range(60)])).ok
+    for seed in range(5):
+        runs = ea.from_labels(noisy_draws(30, 30, 3, 0.2, seed))
+        assert not diagnose_if_chains(runs.assign_coords(draw=runs.sample)).ok
+        with pytest.raises(NotChainsError, match="no sign of a chain"):
+            diagnose_if_chains(runs)
