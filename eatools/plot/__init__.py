@@ -1,4 +1,7 @@
-"""Figures of trees, samples and their statistics."""
+"""Figures of trees, samples and their statistics.
+
+Names imported as themselves are for the project's other packages, and are not public.
+"""
 
 from eatools.plot.chains import diagnostics, disagreement, trace
 from eatools.plot.dendrograms import dendrogram
@@ -6,8 +9,22 @@ from eatools.plot.diagrams import cuot, n_blocks, young
 from eatools.plot.entropies import entropy_grid, entropy_sequence, information
 from eatools.plot.heatmaps import heatmap
 from eatools.plot.overview import Panels, summary
+from eatools.plot.points import in_the_plane as in_the_plane
 from eatools.plot.points import principal_components, scatter
+from eatools.plot.style import check_figure_path as check_figure_path
 from eatools.plot.style import class_colors, save_figure
+from eatools.plot.style import count_axis as count_axis
+from eatools.plot.style import fill_steps as fill_steps
+from eatools.plot.style import get_axes as get_axes
+from eatools.plot.style import plain as plain
+from eatools.plot.theme import MISSING_COLOR as MISSING_COLOR
+from eatools.plot.theme import accent_color as accent_color
+from eatools.plot.theme import figure_size as figure_size
+from eatools.plot.theme import font_size as font_size
+from eatools.plot.theme import ink as ink
+from eatools.plot.theme import line_width as line_width
+from eatools.plot.theme import palette_color as palette_color
+from eatools.plot.uncertainty import MOST_COLORED_CLUSTERS as MOST_COLORED_CLUSTERS
 from eatools.plot.uncertainty import certainty, confident_core, credible_ball
 
 __all__ = [

@@ -12,7 +12,8 @@ from matplotlib.colors import Normalize, to_rgb
 
 from eatools._labels import aligned_labels
 from eatools.plot._margin import MOST_LEGEND_CLASSES, Margin, legend_size, swatches
-from eatools.plot.style import MISSING_COLOR, class_colors, palette_color
+from eatools.plot.style import MISSING_COLOR, class_colors
+from eatools.plot.theme import palette_color
 from eatools.tree.arrays import TreeArrays
 from eatools.tree.labels import leaf_labels
 

@@ -19,7 +19,8 @@ from eatools.plot._margin import (
     size_in_points,
     text_width,
 )
-from eatools.plot.style import INK, PALETTE, SHADES, count_axis, get_axes, plain, write_cell_values
+from eatools.plot.style import INK, PALETTE, count_axis, get_axes, plain, write_cell_values
+from eatools.plot.theme import SHADES
 from eatools.samples import ELEMENT, SAMPLE, SampleSet, compact
 
 _FILL = "#cfe3f0"

@@ -12,7 +12,8 @@ from eatools import stats
 from eatools._checks import check_choice, check_count
 from eatools.plot._margin import SMALL, Margin, shortened
 from eatools.plot.diagrams import one_sample
-from eatools.plot.style import INK, PALETTE, count_axis, get_axes, palette_color, plain
+from eatools.plot.style import INK, PALETTE, count_axis, get_axes, plain
+from eatools.plot.theme import palette_color
 from eatools.samples import ELEMENT, compact
 
 _MOST_NAMED_STEPS = 15

@@ -21,7 +21,8 @@ from eatools.plot._margin import (
     text_width,
 )
 from eatools.plot.dendrograms import height_name
-from eatools.plot.style import INK, SHADES, get_axes, plain, write_cell_values
+from eatools.plot.style import INK, get_axes, plain, write_cell_values
+from eatools.plot.theme import SHADES
 from eatools.samples import ELEMENT, compact
 from eatools.stats import pairwise_entropy, pairwise_occurrence
 from eatools.tree import agglomerate

@@ -1,6 +1,5 @@
 """What every figure shares: safe text, class colours, axes and saving."""
 
-import colorsys
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,27 +9,17 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.patches import StepPatch
 from matplotlib.ticker import MaxNLocator
 
 from eatools._atomic import PathLike, atomic_path, check_writable
+from eatools.plot.theme import INK as INK
+from eatools.plot.theme import MISSING_COLOR, figure_size, palette
+from eatools.plot.theme import PALETTE as PALETTE
 
-INK = "#262626"
-MISSING_COLOR = "#c8c8c8"
-# The first six are Okabe and Ito's, which stay apart under colour blindness.
-PALETTE = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"),
-    *("#6a3d9a", "#a6b727", "#8c564b", "#1b2a49", "#f4a6a0", "#7fd6c2"),
-    *("#b2182b", "#f0e442", "#c5b0e6", "#14632e", "#e7298a", "#d9bf8f", "#5f7f8a", "#9be564"),
-)
-SHADES = LinearSegmentedColormap.from_list(
-    "eatools", ["#ffffff", "#bcd5e3", "#6f9fc2", "#38618f", "#14213d"]
-)
 FIGURE_FORMATS = ("png", "pdf", "svg", "eps", "ps", "jpg", "jpeg", "tif", "tiff", "webp")
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_GOLDEN_TURN = 0.381966
 
 
 def plain(text: Any) -> str:
@@ -72,23 +61,18 @@ def class_colors(labels: Iterable[Any]) -> dict[Any, str]:
         classes = distinct.sort_values().tolist()
     except TypeError:  # numbers mixed with text
         classes = sorted(distinct, key=str)
-    return _ClassColors((name, palette_color(rank)) for rank, name in enumerate(classes))
-
-
-def palette_color(rank: int) -> str:
-    """Return the colour of the class that comes at ``rank``, from 0."""
-    if rank < len(PALETTE):
-        return PALETTE[rank]
-    lightness = (0.38, 0.55, 0.72)[rank % 3]
-    return to_hex(colorsys.hls_to_rgb(rank * _GOLDEN_TURN % 1, lightness, 0.6))
+    return _ClassColors(zip(classes, palette(len(classes)), strict=True))
 
 
 def get_axes(ax: Axes | None = None, figsize: tuple[float, float] = (5.5, 4)) -> Axes:
-    """Return ``ax``, or if it is None the axes of a new figure of ``figsize`` inches."""
+    """Return ``ax``, or if it is None the axes of a new figure.
+
+    It measures ``figsize`` inches, and more in a context with large text.
+    """
     if ax is None:
         import matplotlib.pyplot as plt
 
-        ax = plt.figure(figsize=figsize, layout="constrained").add_subplot()
+        ax = plt.figure(figsize=figure_size(*figsize), layout="constrained").add_subplot()
         ax.spines[["top", "right"]].set_visible(False)
     if not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}")
