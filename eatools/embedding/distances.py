@@ -1,20 +1,18 @@
 """Dissimilarities between the rows of a table with many features."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from eatools._checks import check_choice, check_number
+from eatools._distances import kernel_input, manhattan, pair_sums, squared_euclidean
 from eatools._memory import require_memory
-from eatools._parallel import progress_bar, spans, thread_map
+from eatools._precomputed import check_dissimilarity, looks_precomputed
 from eatools.embedding.inputs import complete_table, derived_frame
-from eatools.embedding.precomputed import check_dissimilarity, looks_precomputed
 
 METRICS = ("euclidean", "manhattan", "minkowski", "madd", "addm")
-_THREADS_FROM = 5e7  # pairs x features; below it, starting threads costs more than it saves
-_GRAM_FROM = 256  # rows and features; below it, direct sums are as fast
 
 
 def dissimilarity(
@@ -156,11 +154,11 @@ def distance_matrices(
         if metric == "minkowski":
             metric = {1.0: "manhattan", 2.0: "euclidean"}.get(p or 0.0, metric)
         if metric == "minkowski":
-            matrix = _pair_sums(kernels.minkowski, values, p, threads, cost=50)
+            matrix = pair_sums(kernels.minkowski, values, p, threads, cost=50)
         elif metric == "manhattan":
-            matrix = _pair_sums(kernels.add_differences, values, False, threads)
+            matrix = manhattan(values, threads)
         else:
-            squares = _squared_distances(values, threads) if squares is None else squares
+            squares = squared_euclidean(values, threads) if squares is None else squares
             last = count == len(metrics)
             matrix = _from_squares(squares if last else squares.copy(), values, metric, threads)
         if unit != 1:
@@ -179,17 +177,11 @@ def _in_safe_range(values: np.ndarray) -> tuple[np.ndarray, float]:
     return kernel_input(values / 2.0**exponent), 2.0**exponent
 
 
-def kernel_input(values: np.ndarray) -> np.ndarray:
-    """Return a read-only, C-ordered float view, so that each kernel is compiled only once."""
-    view = np.ascontiguousarray(values, np.float64).view()
-    view.flags.writeable = False
-    return view
-
-
 def _from_squares(
     squares: np.ndarray, values: np.ndarray, metric: str, threads: bool
 ) -> np.ndarray:
     """Derive a metric from the squared distances, which are overwritten."""
+    from eatools._distance_kernels import mirror
     from eatools.embedding import _distance_kernels as kernels
 
     n, d = values.shape
@@ -197,50 +189,13 @@ def _from_squares(
         # Squared distances to the overall mean follow from the squared distances between rows.
         norms = squares.mean(axis=1)
         kernels.squares_to_addm(norms - norms.mean() / 2, squares)
-        kernels.mirror(squares)
+        mirror(squares)
         return np.divide(squares, np.sqrt(d), out=squares)
     distances = np.sqrt(squares, out=squares)
     if metric == "euclidean":
         return distances
-    matrix = _pair_sums(kernels.add_differences, kernel_input(distances), False, threads)
+    matrix = manhattan(distances, threads)
     distances *= 2  # the two rows themselves add their own distance twice
     matrix -= distances
     matrix /= (n - 2) * np.sqrt(d)
     return np.maximum(matrix, 0, out=matrix)
-
-
-def _pair_sums(
-    kernel: Callable[..., None], values: np.ndarray, option: Any, threads: bool, cost: int = 1
-) -> np.ndarray:
-    from eatools.embedding import _distance_kernels as kernels
-
-    n, d = values.shape
-    out = np.zeros((n, n))
-    bands = spans(n, 32 if cost == 1 else 4)
-    if threads and cost * n * n * d / 2 > _THREADS_FROM:
-        thread_map(lambda band: kernel(values, option, *band, out), bands, "distances")
-    else:
-        for band in bands:
-            kernel(values, option, *band, out)
-    kernels.mirror(out)
-    return out
-
-
-def _squared_distances(values: np.ndarray, threads: bool) -> np.ndarray:
-    from eatools.embedding import _distance_kernels as kernels
-
-    n, d = values.shape
-    if min(n, d) < _GRAM_FROM:
-        return _pair_sums(kernels.add_differences, values, True, threads)
-    centred = values - values.mean(axis=0)
-    norms = np.einsum("ij,ij->i", centred, centred)
-    out = np.empty((n, n))
-    with progress_bar(n, "distances" if threads else None) as bar:
-        for start, stop in spans(n, int(2e10 / (n * d))):
-            band = centred[start:stop]
-            np.matmul(band, band.T, out=out[start:stop, start:stop])
-            np.matmul(band, centred[stop:].T, out=out[start:stop, stop:])
-            bar.update(stop - start)
-    thread_map(lambda band: kernels.gram_to_squares(values, norms, *band, out), spans(n, 32))
-    kernels.mirror(out)
-    return out

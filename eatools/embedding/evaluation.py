@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eatools._labels import split_labels
+from eatools._precomputed import looks_precomputed
 from eatools.embedding.classical import manova_tests, mardia_tests
 from eatools.embedding.features import anova_f, best_first, n_kept, screened
 from eatools.embedding.inputs import (
     Screening,
     derived_frame,
     group_codes,
+    labelled_table,
     screening_of,
-    split_labels,
 )
 from eatools.embedding.maps import ITERATIONS, tsne
 from eatools.embedding.pipeline import (
@@ -24,7 +26,6 @@ from eatools.embedding.pipeline import (
     stack_scores,
     warn_no_baseline,
 )
-from eatools.embedding.precomputed import looks_precomputed
 from eatools.embedding.scores import (
     OVERALL,
     Scores,
@@ -151,6 +152,7 @@ def permutation_test(
     >>> value > 0.5, baseline > 0.5
     (True, True)
     """
+    data, labels = split_labels(data, labels)
     if metric == "precomputed" or looks_precomputed(data):
         raise ValueError(
             "a dissimilarity has no features to screen; test it with "
@@ -165,14 +167,14 @@ def permutation_test(
         iterations=iterations,
         seed=seed,
     )
-    result = _judge(layout, data[labels] if isinstance(labels, str) else labels, permutations, seed)
+    result = _judge(layout, labels, permutations, seed)
     if result.screened and result.null.empty:
         warn_no_baseline()
     return result
 
 
 def _judge(data: Any, labels: Any, permutations: int, seed: int) -> Separation:
-    frame, labels = split_labels(data, labels)
+    frame, labels = labelled_table(data, labels)
     if looks_precomputed(frame):
         raise ValueError("separation takes coordinates, not a dissimilarity; map it with tsne")
     codes, groups = group_codes(labels)

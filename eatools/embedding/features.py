@@ -14,8 +14,8 @@ from eatools.embedding.inputs import (
     Screening,
     derived_frame,
     group_codes,
+    labelled_table,
     screening_of,
-    split_labels,
 )
 
 FILLS = ("drop", "mean", "median")
@@ -67,7 +67,7 @@ def f_scores(data: Any, labels: Any) -> pd.Series:
     >>> f_scores([[0, 1], [2, 1], [4, 1], [6, 1]], ["a", "a", "b", "b"]).tolist()
     [8.0, nan]
     """
-    frame, labels = split_labels(data, labels)
+    frame, labels = labelled_table(data, labels)
     return pd.Series(anova_f(frame.to_numpy(), group_codes(labels)[0]), frame.columns, name="F")
 
 
@@ -115,7 +115,7 @@ def screen(data: Any, labels: Any, share: float = 0.05) -> pd.DataFrame:
 def screened(data: Any, labels: Any, share: float) -> pd.DataFrame:
     """Do the work of :func:`screen`, for callers that go on to test the result."""
     share = check_share(share)
-    frame, labels = split_labels(data, labels)
+    frame, labels = labelled_table(data, labels)
     codes, values = group_codes(labels)[0], frame.to_numpy(copy=True)
     if share == 1:
         return derived_frame(values, frame.index, frame.columns, data, {})

@@ -8,9 +8,10 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_choice
+from eatools._precomputed import looks_precomputed
 from eatools.embedding.distances import check_metrics
 from eatools.embedding.features import check_share, n_kept
-from eatools.embedding.inputs import group_codes, screening_of, split_labels
+from eatools.embedding.inputs import group_codes, labelled_table, screening_of
 from eatools.embedding.maps import ITERATIONS, check_descent, check_perplexity
 from eatools.embedding.pipeline import (
     PERMUTATIONS,
@@ -20,7 +21,6 @@ from eatools.embedding.pipeline import (
     shuffled_codes,
     warn_no_baseline,
 )
-from eatools.embedding.precomputed import looks_precomputed
 from eatools.embedding.scores import (
     OVERALL,
     PER_GROUP,
@@ -82,7 +82,7 @@ def compare(
     >>> grid["silhouette"].idxmax("metric").item()
     'madd'
     """
-    frame, labels = split_labels(data, labels)
+    frame, labels = labelled_table(data, labels)
     _refuse_derived(data, frame)
     codes, groups = group_codes(labels)
     n, d = frame.shape

@@ -1,4 +1,4 @@
-"""Check tables, match labels with their rows, and remember whether features were screened."""
+"""Check tables, and remember whether features were screened."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,10 +8,9 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import listed, shown
-from eatools._labels import aligned_labels, split_column
+from eatools._labels import UNNAMED_ROWS, row_names, split_labels
 from eatools._numeric import numeric_table, refuse_classes
 
-_UNNAMED_ROWS = "unnamed_rows"
 SCREENING = "screening"
 
 
@@ -51,7 +50,7 @@ def derived_frame(
     frame = pd.DataFrame(values, index=rows, columns=columns, copy=False)
     frame.attrs.update(step)
     if row_names(origin) is None:
-        frame.attrs[_UNNAMED_ROWS] = True
+        frame.attrs[UNNAMED_ROWS] = True
     if (record := screening_of(origin)) is not None:
         frame.attrs[SCREENING] = Screening.of(record.source, {**record, **step})
     return frame
@@ -73,56 +72,10 @@ def complete_table(data: Any) -> pd.DataFrame:
     return frame
 
 
-def is_numbered(index: pd.Index) -> bool:
-    """Say whether an axis has only the 0, 1, 2, ... that pandas gives it by default."""
-    return isinstance(index, pd.RangeIndex) and index.equals(pd.RangeIndex(len(index)))
-
-
-def row_names(table: Any) -> pd.Index | None:
-    """Return the names of a table's rows, or None if it has none, as an array does."""
-    if isinstance(table, xr.DataArray):
-        return table.indexes.get(table.dims[0])
-    if not isinstance(table, pd.DataFrame | pd.Series):
-        return None
-    return None if table.attrs.get(_UNNAMED_ROWS) and is_numbered(table.index) else table.index
-
-
-def row_labels(labels: Any, table: Any) -> pd.Series:
-    """Return one label for each row of ``table``, in the order of its rows.
-
-    A Series, a mapping or a DataArray with a coordinate is matched by name, and may cover more
-    rows than the table has. Anything else goes by position, as does everything when the rows
-    have no names, so pass the table as the user gave it. A missing label is an error.
-    """
-    rows, size = row_names(table), len(table)
-    if isinstance(labels, pd.DataFrame) and labels.shape[1] == 1:
-        labels = labels.iloc[:, 0]
-    if isinstance(labels, Mapping):
-        labels, rows = pd.Series(labels), pd.RangeIndex(size) if rows is None else rows
-    if np.ndim(labels) != 1:
-        given = shown(labels) if np.ndim(labels) == 0 else f"a {np.ndim(labels)}-D table"
-        raise ValueError(f"labels must hold one label for each row, not {given}")
-    names = row_names(labels)
-    series = labels.to_series() if isinstance(labels, xr.DataArray) else pd.Series(labels)
-    numbered_only = rows is not None and is_numbered(rows) and series.index.dtype.kind not in "iuf"
-    if rows is not None and names is not None and not numbered_only:
-        series = aligned_labels(series, rows)
-    elif len(series) != size:
-        raise ValueError(f"there are {len(series):,} labels for {size:,} rows")
-    series = series.set_axis(pd.RangeIndex(size) if rows is None else rows)
-    if (missing := series.isna().to_numpy()).any():
-        raise ValueError(
-            f"the label is missing for rows {listed(series.index[missing])}; "
-            "drop those rows or label them"
-        )
-    return series
-
-
-def split_labels(data: Any, labels: Any) -> tuple[pd.DataFrame, pd.Series]:
+def labelled_table(data: Any, labels: Any) -> tuple[pd.DataFrame, pd.Series]:
     """Return the checked features and the labels, which may be given as a column's name."""
-    if isinstance(labels, str) and isinstance(data, pd.DataFrame):
-        data, labels = split_column(data, labels)
-    return complete_table(data), row_labels(labels, data)
+    data, labels = split_labels(data, labels)
+    return complete_table(data), labels
 
 
 def group_codes(labels: pd.Series) -> tuple[np.ndarray, pd.Index]:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from eatools._checks import check_count, check_number
+from eatools._distances import kernel_input
 from eatools._memory import require_memory
 from eatools._parallel import n_threads, progress_bar, spans, thread_map
-from eatools.embedding.distances import as_dissimilarity, kernel_input
+from eatools.embedding.distances import as_dissimilarity
 from eatools.embedding.inputs import derived_frame
 
 ITERATIONS = 750

@@ -13,9 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from eatools._checks import check_choice
+from eatools._labels import split_labels
 from eatools.embedding.evaluation import Separation
 from eatools.embedding.grid import check_grid
-from eatools.embedding.inputs import complete_table, row_labels, screening_of
+from eatools.embedding.inputs import complete_table, screening_of
 from eatools.embedding.pipeline import SETTINGS
 from eatools.plot.style import INK, PALETTE, class_colors, fill_steps, get_axes, plain
 
@@ -27,9 +28,9 @@ _MOST_IN_LEGEND = 30
 
 def scatter(layout: Any, labels: Any = None, *, ax: Axes | None = None) -> Axes:
     """Draw a map from :func:`~eatools.embedding.tsne`, coloured by ``labels`` if given."""
-    frame = complete_table(layout)
+    points, groups = (layout, None) if labels is None else split_labels(layout, labels)
+    frame = complete_table(points)
     _check_plane(frame)
-    groups = None if labels is None else row_labels(labels, layout)
     ax = get_axes(ax, (5.5, 4.2))
     _points(ax, frame.to_numpy(), groups)
     if groups is not None:

@@ -1,6 +1,10 @@
 """Check the tables and labels that the estimators take, keeping their names."""
 
 import warnings
+from collections.abc import Mapping
+from inspect import currentframe
+from pathlib import Path
+from traceback import walk_stack
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +15,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_non_negative, validate_data
 
 from eatools._checks import listed
+from eatools._labels import row_names, split_labels
 from eatools._numeric import numeric_table
-from eatools.embedding.inputs import row_labels, row_names
-from eatools.embedding.precomputed import check_dissimilarity, looks_precomputed
+from eatools._precomputed import check_dissimilarity, looks_precomputed
 
 
 class Training(NamedTuple):
@@ -51,9 +55,14 @@ def checked_values(estimator: Any, table: Any, *, reset: bool) -> np.ndarray:
 
 
 def checked_training(estimator: Any, table: Any, labels: Any, metric: Any) -> Training:
-    """Check what ``fit`` was given. ``estimator`` is None for a plain function."""
+    """Check what ``fit`` was given. A plain function has no ``estimator``, and matches by name."""
     if labels is None:
         raise ValueError("rival similarity requires y to be passed, but the target y is None")
+    if estimator is not None:
+        labels = by_position(table, labels)
+        if not isinstance(as_pandas(table), pd.DataFrame):
+            table = check_array(table, dtype=np.float64, ensure_all_finite=False)
+    table, labels = split_labels(table, labels)
     table = as_pandas(table)
     values = checked_values(estimator, table, reset=True)
     if metric == "precomputed":
@@ -68,7 +77,9 @@ def checked_training(estimator: Any, table: Any, labels: Any, metric: Any) -> Tr
             "the table is square and symmetric with a zero diagonal, so it holds dissimilarities "
             "rather than features; set the metric to 'precomputed'"
         )
-    target = matched_labels(labels, table if isinstance(table, pd.DataFrame) else values)
+    target = labels.infer_objects().to_numpy()
+    if target.dtype == object and pd.api.types.infer_dtype(target).startswith("mixed"):
+        raise TypeError(f"labels must be all text or all numbers, not {listed(pd.unique(target))}")
     check_classification_targets(target)
     classes, codes = np.unique(target, return_inverse=True)
     if len(classes) < 2:
@@ -76,33 +87,35 @@ def checked_training(estimator: Any, table: Any, labels: Any, metric: Any) -> Tr
     return Training(values, names_of(table, len(values)), codes.astype(np.int64), classes)
 
 
-def matched_labels(labels: Any, table: Any) -> np.ndarray:
-    """Return a label for each row: by name where both sides have names, else by position."""
-    labels, names = as_pandas(labels), row_names(table)
-    if isinstance(labels, str):
-        raise ValueError(f"give one label for each row, such as table[{labels!r}], not a name")
-    if isinstance(labels, pd.Series | pd.DataFrame) and names is not None:
-        # Rows numbered 0, 1, 2, ... have lost their names, as after a transformer.
-        numbers = pd.RangeIndex(len(names))
-        if names.equals(numbers) != labels.index.equals(numbers):
-            other = labels.index if names.equals(numbers) else names
-            if len(other) == len(numbers) and numbers.isin(other).all():
-                raise ValueError(
-                    "rows and labels are numbered alike but in different orders; match them by "
-                    "number with y.loc[X.index], or by position with y.to_numpy()"
-                )
-            labels = labels.to_numpy().squeeze()
-    if not isinstance(labels, pd.Series | pd.DataFrame | dict):
-        # A list is not left to numpy, which would turn a NaN among names into the name "nan".
-        labels = np.array(labels, dtype=object) if isinstance(labels, list) else labels
-        labels = column_or_1d(labels, warn=True)
-    aligned = row_labels(labels, table).infer_objects().to_numpy()
-    if aligned.dtype == object and pd.api.types.infer_dtype(aligned).startswith("mixed"):
-        raise TypeError(f"labels must be all text or all numbers, not {listed(pd.unique(aligned))}")
-    return aligned
+def by_position(table: Any, values: Any, name: str = "y") -> np.ndarray:
+    """Drop the names of ``y`` or of weights, since scikit-learn shuffles and splits by position."""
+    if isinstance(values, str):
+        raise ValueError(f"{name} needs a value for each row, such as X.pop({values!r})")
+    if isinstance(values, Mapping):
+        raise TypeError(f"{name} goes by position; for a dict, pass X.index.map({name})")
+    rows, names = row_names(table), row_names(values)
+    if rows is not None and names is not None and _reordered(rows, names):
+        warn(
+            f"X and {name} have the same row names in different orders, and are matched by "
+            f"position, as everywhere in scikit-learn; to match by name, pass {name}.loc[X.index]",
+        )
+    if isinstance(values, list):  # numpy would turn a NaN among names into the name "nan"
+        values = np.array(values, dtype=object)
+    return column_or_1d(values, warn=True)
+
+
+def _reordered(rows: pd.Index, names: pd.Index) -> bool:
+    return len(rows) == len(names) and not rows.equals(names) and set(rows) == set(names)
+
+
+def warn(message: str) -> None:
+    """Warn at the first caller outside this package, however deep the check lies."""
+    folders = [Path(frame.f_code.co_filename).parent for frame, _ in walk_stack(currentframe())]
+    depth = next(i for i, folder in enumerate(folders) if folder != Path(__file__).parent)
+    warnings.warn(message, stacklevel=1 + depth)
 
 
 def warn_of_lone_classes(training: Training, consequence: str) -> None:
     if len(training.lone_classes):
         message = f"only one object is of class {listed(training.lone_classes)}, {consequence}"
-        warnings.warn(message, stacklevel=3)
+        warn(message)

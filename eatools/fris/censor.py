@@ -96,11 +96,9 @@ class Censor(BaseEstimator):
             table = pd.DataFrame(table, names, names) if isinstance(X, pd.DataFrame) else table
         else:
             table = X.iloc[kept] if isinstance(X, pd.DataFrame) else training.values[kept]
-        labels = training.classes[training.codes[kept]]
         if isinstance(y, pd.Series):
-            index = names if isinstance(X, pd.DataFrame) else y.index[kept]
-            return table, pd.Series(labels, index=index, name=y.name, dtype=y.dtype)
-        return table, labels
+            return table, y.iloc[kept]
+        return table, training.classes[training.codes[kept]]
 
     def _fit(self, X: Any, y: Any) -> Training:
         check_metric(self.metric)

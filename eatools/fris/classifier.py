@@ -14,9 +14,9 @@ from eatools._parallel import spans, thread_map
 from eatools.fris._inputs import (
     Training,
     as_pandas,
+    by_position,
     checked_training,
     checked_values,
-    matched_labels,
     names_of,
 )
 from eatools.fris._space import BLOCK_CELLS, Metric, Space, check_metric, class_bounds, distances
@@ -30,17 +30,18 @@ from eatools.fris._stolp import (
 from eatools.fris.censor import Censor
 
 
-class NamedClassifierMixin(ClassifierMixin):
-    """Makes ``score`` match labels with rows in the way that ``fit`` does."""
+class PositionalScoreMixin(ClassifierMixin):
+    """Makes ``score`` warn of names in another order, as ``fit`` does."""
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the rows of ``X`` whose class is predicted correctly."""
-        if isinstance(as_pandas(X), pd.DataFrame):
-            y = matched_labels(y, as_pandas(X))
+        by_position(X, y)
+        if sample_weight is not None:
+            by_position(X, sample_weight, "sample_weight")
         return super().score(X, y, sample_weight)
 
 
-class StolpClassifier(NamedClassifierMixin, BaseEstimator):
+class StolpClassifier(PositionalScoreMixin, BaseEstimator):
     """Describe each class by a few of its own objects, and classify by the nearest (FRiS-Stolp).
 
     A prototype ("stolp") defends the objects of its class that are nearer to it than to their

@@ -109,8 +109,8 @@ def compactness(
     ----------
     data : DataFrame, DataArray or array
         Objects in rows, or their dissimilarities with ``metric="precomputed"``.
-    labels : Series or sequence
-        The class of each object; two or more classes.
+    labels : Series, sequence or str
+        The class of each object (a Series is matched by name), or the name of a column.
     metric, threshold
         As for :class:`StolpClassifier`.
     mean : {"geometric", "arithmetic"}, optional

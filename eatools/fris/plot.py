@@ -11,10 +11,9 @@ from matplotlib.transforms import Bbox
 from sklearn.decomposition import KernelPCA
 from sklearn.utils.validation import check_is_fitted
 
-from eatools._checks import listed
+from eatools._labels import aligned, is_numbered, row_names
 from eatools._numeric import numeric_table
-from eatools.embedding.inputs import row_names
-from eatools.embedding.precomputed import check_dissimilarity, looks_precomputed
+from eatools._precomputed import check_dissimilarity, looks_precomputed
 from eatools.fris.censor import Censor
 from eatools.fris.classifier import StolpClassifier
 from eatools.fris.selector import GradSelector
@@ -116,14 +115,8 @@ def _in_plane(data: Any, objects: pd.DataFrame) -> pd.DataFrame:
         values, axes = plane.to_numpy(), list(plane.columns)
     else:
         axes = list(frame.columns)
-    numbers = pd.RangeIndex(len(objects))
-    named = row_names(data) is not None and not any(
-        map(numbers.equals, (frame.index, objects.index))
-    )
-    if named and not frame.index.equals(objects.index):
-        if absent := list(objects.index.difference(frame.index)):
-            raise ValueError(f"data has no row for the training objects {listed(absent)}")
-        values = values[frame.index.get_indexer(objects.index)]
+    if row_names(data) is not None and not is_numbered(frame.index) | is_numbered(objects.index):
+        values = aligned(pd.DataFrame(values, frame.index), objects.index, "data").to_numpy()
     if len(axes) == 1:
         values, axes = np.c_[values, pd.factorize(objects["class"], sort=True)[0]], [*axes, "class"]
     return pd.DataFrame(values, columns=axes)

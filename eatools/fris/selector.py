@@ -17,7 +17,7 @@ from eatools.fris._inputs import as_pandas, checked_training, checked_values, wa
 from eatools.fris._sizing import MeanDistanceRule, balanced_sample, choose_size, deal_folds
 from eatools.fris._space import POWERS
 from eatools.fris._stolp import check_mean, check_threshold
-from eatools.fris.classifier import NamedClassifierMixin
+from eatools.fris.classifier import PositionalScoreMixin
 from eatools.fris.measures import CRITERIA
 
 _MOST_FEATURES = 200  # the search grows as the cube of the number selected
@@ -38,7 +38,7 @@ class _Found(NamedTuple):
         return (values[:, features] - self.centre[features]) / self.unit[features]
 
 
-class GradSelector(NamedClassifierMixin, SelectorMixin, BaseEstimator):
+class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
     """Select a few features in which the classes are compact (FRiS-GRAD).
 
     Each feature is scored alone. The best ones, and the best small groups of them, are the

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import cross_val_predict, permutation_test_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import eatools as ea
 from eatools.fris import Censor, GradSelector, StolpClassifier, compactness
@@ -19,31 +21,51 @@ def iris():
     return data.drop(columns="class"), data["class"]
 
 
-def test_labels_are_matched_by_name(iris):
+def test_names_are_kept(iris):
     data, labels = iris
-    model = StolpClassifier().fit(data, labels[::-1])
+    model = StolpClassifier().fit(data, labels)
     assert model.objects_["class"].to_dict() == labels.to_dict()
-    assert model.score(data, labels[::-1]) == 1
     assert model.assign(data).index.equals(data.index)
     assert model.feature_names_in_.tolist() == data.columns.tolist()
 
 
-def test_numbered_rows_go_by_position_unless_that_is_ambiguous(iris):
+@pytest.mark.parametrize("kind", [StolpClassifier, Censor, GradSelector])
+def test_the_same_names_in_another_order_warn(iris, kind):
     data, labels = iris
-    numbered = data.reset_index(drop=True)
-    assert StolpClassifier().fit(numbered, labels).score(data, labels) == 1
-    shuffled = labels.reset_index(drop=True).sample(frac=1, random_state=0)
-    with pytest.raises(ValueError, match="numbered alike but in different orders"):
-        StolpClassifier().fit(numbered, shuffled)
-    by_position = StolpClassifier().fit(data.to_numpy(), shuffled)
-    assert by_position.objects_["class"].tolist() == shuffled.tolist()
+    with pytest.warns(UserWarning, match=r"different orders.*y\.loc\[X\.index\]") as caught:
+        kind().fit(data, labels[::-1])
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("kind", [StolpClassifier, GradSelector])
+def test_labels_and_weights_go_by_position(iris, kind):
+    data, labels = iris
+    model, backwards = kind().fit(data, labels), labels[::-1]
+    weights = (backwards != "versicolor") + 0.1
+    right = model.predict(data) == backwards.to_numpy()
+    with pytest.warns(UserWarning, match="different orders") as caught:
+        assert model.score(data, backwards, weights) == np.average(right, weights=weights) < 0.1
+    assert [warning.filename for warning in caught] == [__file__] * 2
+
+
+def test_scikit_learn_can_permute_named_labels(iris):
+    score, shuffled, _ = permutation_test_score(StolpClassifier(), *iris, cv=3, n_permutations=3)
+    assert score > 0.85 and shuffled.max() < 0.55
+
+
+@pytest.mark.filterwarnings("ignore:X and y have the same row names")
+def test_a_pipeline_may_renumber_shuffled_rows(iris):
+    data, labels = (x.reset_index(drop=True).sample(frac=1, random_state=0) for x in iris)
+    pipeline = make_pipeline(StandardScaler(), StolpClassifier()).set_output(transform="pandas")
+    assert pipeline.fit(data.to_numpy(), labels).score(data.to_numpy(), labels) > 0.9
 
 
 def test_precomputed_columns_are_matched_by_name(iris):
     data, labels = iris
     matrix = ea.embedding.dissimilarity(data)
-    model = StolpClassifier(metric="precomputed").fit(matrix.iloc[::2, ::2].iloc[:, ::-1], labels)
-    expected = StolpClassifier().fit(data[::2], labels).assign(data)
+    train = matrix.iloc[::2, ::2].iloc[:, ::-1]
+    model = StolpClassifier(metric="precomputed").fit(train, labels[::2])
+    expected = StolpClassifier().fit(data[::2], labels[::2]).assign(data)
     pd.testing.assert_frame_equal(model.assign(matrix.iloc[:, ::-1]), expected)
     with pytest.raises(ValueError, match="no column for training objects"):
         model.predict(matrix.iloc[:, 1:])
@@ -68,7 +90,7 @@ def test_typical_elements_of_a_point_estimate():
 def test_resampling_keeps_names_and_types(iris):
     data, labels = iris
     censor = Censor()
-    kept, kept_labels = censor.fit_resample(data, labels.astype("category")[::-1])
+    kept, kept_labels = censor.fit_resample(data, labels.astype("category"))
     assert len(censor.removed_)
     pd.testing.assert_frame_equal(kept, data.drop(censor.removed_))
     pd.testing.assert_series_equal(kept_labels, labels.astype("category").drop(censor.removed_))
