@@ -1,4 +1,4 @@
-"""Euclidean and Manhattan distances between all the rows of a finite table with many features."""
+"""Dissimilarities between all the rows of a finite table with many features."""
 
 from collections.abc import Callable
 from typing import Any
@@ -62,3 +62,12 @@ def manhattan(values: np.ndarray, threads: bool = True) -> np.ndarray:
     from eatools import _distance_kernels as kernels
 
     return pair_sums(kernels.add_differences, kernel_input(values), False, threads)
+
+
+def madd(distances: np.ndarray, n_features: int, threads: bool = True) -> np.ndarray:
+    """Return MADD, given the Euclidean distances of three or more rows, which are overwritten."""
+    matrix = manhattan(distances, threads)
+    distances *= 2  # the two rows themselves add their own distance twice
+    matrix -= distances
+    matrix /= (len(matrix) - 2) * np.sqrt(n_features)
+    return np.maximum(matrix, 0, out=matrix)

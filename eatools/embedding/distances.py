@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eatools._checks import check_choice, check_number
-from eatools._distances import kernel_input, manhattan, pair_sums, squared_euclidean
+from eatools._distances import kernel_input, madd, manhattan, pair_sums, squared_euclidean
 from eatools._memory import require_memory
 from eatools._precomputed import check_dissimilarity, looks_precomputed
 from eatools.embedding.inputs import complete_table, derived_frame
@@ -184,7 +184,7 @@ def _from_squares(
     from eatools._distance_kernels import mirror
     from eatools.embedding import _distance_kernels as kernels
 
-    n, d = values.shape
+    d = values.shape[1]
     if metric == "addm":
         # Squared distances to the overall mean follow from the squared distances between rows.
         norms = squares.mean(axis=1)
@@ -192,10 +192,4 @@ def _from_squares(
         mirror(squares)
         return np.divide(squares, np.sqrt(d), out=squares)
     distances = np.sqrt(squares, out=squares)
-    if metric == "euclidean":
-        return distances
-    matrix = manhattan(distances, threads)
-    distances *= 2  # the two rows themselves add their own distance twice
-    matrix -= distances
-    matrix /= (n - 2) * np.sqrt(d)
-    return np.maximum(matrix, 0, out=matrix)
+    return distances if metric == "euclidean" else madd(distances, d, threads)

@@ -7,9 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
+from eatools._distances import madd, squared_euclidean
 from eatools._memory import require_memory
 from eatools._parallel import progress_bar, spans
-from eatools.embedding.distances import distance_matrix
 from eatools.fris._space import POWERS, class_bounds
 from eatools.fris._stolp import overall
 
@@ -70,7 +70,7 @@ class Quality:
         from eatools.fris._feature_kernels import matrix_mean_distance
         from eatools.fris._kernels import matrix_compactness
 
-        matrix = distance_matrix(self.columns[sorted(features)].T, self.metric)
+        matrix = madd(np.sqrt(squared_euclidean(self.columns[sorted(features)].T)), len(features))
         if self.criterion == "compactness":
             return matrix_compactness(matrix, class_bounds(self.codes), self.threshold)
         return matrix_mean_distance(matrix, class_bounds(self.codes))
