@@ -27,7 +27,7 @@ from eatools.samples.storage import BlockStore, Store
 def sample_array(store: Store, coords: Mapping[Any, Any] | None = None) -> xr.DataArray:
     """Wrap a store as a checked sample array; dimensions without names are numbered."""
     z = labelled(CompactArray(store), coords or {})
-    compact(z)
+    compact(z, keep_blank=True)
     return z
 
 

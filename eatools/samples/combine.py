@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import listed
+from eatools._checks import check_choice, listed
+from eatools._errors import InputError, Keyword
 from eatools.samples.assemble import flat_coords, labelled
 from eatools.samples.duck import CompactArray
 from eatools.samples.names import (
@@ -15,24 +16,38 @@ from eatools.samples.names import (
     BLOCK_NAME,
     BLOCK_WEIGHT,
     CHAIN,
+    DIMS,
     DRAW,
     ELEMENT,
+    OBSERVED,
     RECURRENCE_BASE,
     SAMPLE,
     WEIGHT,
 )
-from eatools.samples.sampleset import compact, standard_form
+from eatools.samples.sampleset import compact, compact_form, observed_coordinate, standard_form
 from eatools.samples.storage import join_samples
 
-_DEFAULTS = {WEIGHT: 1.0, BLOCK_WEIGHT: 1.0, BLOCK_NAME: ""}
+_DEFAULTS = {WEIGHT: 1.0, BLOCK_WEIGHT: 1.0, BLOCK_NAME: "", OBSERVED: True}
 
 
-def concat(arrays: Iterable[xr.DataArray], *, as_chains: bool = False) -> xr.DataArray:
-    """Put the samples of several arrays over the same elements one after another.
+def concat(
+    arrays: Iterable[xr.DataArray], *, as_chains: bool = False, missing: str | None = None
+) -> xr.DataArray:
+    """Put the samples of several arrays one after another.
 
     Elements are matched by name. Samples without a weight get 1. If sample names repeat, the
-    samples are numbered anew; if (chain, draw) pairs repeat, so are the chains. With
-    ``as_chains=True`` each array becomes one chain.
+    samples are numbered anew; if (chain, draw) pairs repeat, so are the chains.
+
+    Parameters
+    ----------
+    arrays : list of xarray.DataArray
+        Sample arrays.
+    as_chains : bool
+        Make each array one chain.
+    missing : "unobserved" or "absent", optional
+        What it means that an array lacks an element of another: that its samples did not look
+        at the element, or that it is in none of their blocks. Needed when the elements differ,
+        unless some array has unobserved elements already.
 
     Examples
     --------
@@ -43,11 +58,19 @@ def concat(arrays: Iterable[xr.DataArray], *, as_chains: bool = False) -> xr.Dat
     """
     if isinstance(arrays, xr.DataArray):
         raise TypeError("concat takes a list of sample arrays, not one array")
-    parts = [standard_form(z) for z in arrays]
+    if missing is not None:
+        check_choice("missing", missing, ("unobserved", "absent"))
+    arrays = [standard_form(z) for z in arrays]
+    parts = [compact_form(z, keep_blank=True) for z in arrays]
+    if missing is None and any(observed_coordinate(z) is not None for z in arrays + parts):
+        missing = "unobserved"
     if not parts:
         raise ValueError("there is nothing to concatenate: the list is empty")
+    if missing is not None:
+        elements = parts[0].get_index(ELEMENT).append([z.get_index(ELEMENT) for z in parts[1:]])
+        parts = [_widened(z, elements.unique(), missing) for z in parts]
     parts = [in_order_of(parts[0], z, number) for number, z in enumerate(parts)]
-    contents = [compact(z) for z in parts]
+    contents = [compact(z, keep_blank=True) for z in parts]
     if len(bases := {content.base or 1.0 for content in contents}) > 1:
         raise ValueError(
             f"the arrays have different recurrence bases ({listed(sorted(bases))}); "
@@ -70,11 +93,30 @@ def in_order_of(first: xr.DataArray, z: xr.DataArray, number: int) -> xr.DataArr
     if own.equals(wanted):
         return z
     if len(different := wanted.symmetric_difference(own, sort=False)):
-        raise ValueError(
-            f"arrays 0 and {number} have different elements: {listed(different)}; "
-            "select the common ones first"
+        raise InputError(
+            f"arrays 0 and {number} have different elements: {listed(different)}; select the "
+            "common ones first or, if each saw only its own, pass ",
+            Keyword("missing", "unobserved"),
+            " to concat",
         )
     return z.isel({ELEMENT: own.get_indexer(wanted)})
+
+
+def _widened(z: xr.DataArray, elements: pd.Index, missing: str) -> xr.DataArray:
+    """Give ``z`` all of ``elements``; those it lacked are unobserved, or just in no block."""
+    if len(elements) == z.sizes[ELEMENT] and elements.equals(z.get_index(ELEMENT)):
+        return z
+    positions = elements.get_indexer(z.get_index(ELEMENT))
+    samples = compact(z, keep_blank=True)
+    observed = np.full((samples.n_samples, len(elements)), missing == "absent")
+    observed[:, positions] = True if samples.observed is None else samples.observed
+    coords = xr.Dataset(coords=flat_coords(z) | {ELEMENT: z.get_index(ELEMENT)})
+    coords = coords.reindex({ELEMENT: elements}, fill_value={OBSERVED: False})
+    if not observed.all():
+        coords = coords.assign_coords({OBSERVED: ((SAMPLE, ELEMENT), observed)})
+    return xr.DataArray(
+        CompactArray(samples.store.placed(positions, len(elements))), coords.coords, DIMS
+    )
 
 
 def _number_chains(each: list[dict[Any, Any]], sizes: list[int], as_chains: bool) -> None:
@@ -106,9 +148,7 @@ def _joined(name: Any, variables: list[Any], parts: list[xr.DataArray], width: i
     if name == RECURRENCE_BASE:
         return present[0]
     if dims == {ELEMENT}:
-        if not same:
-            raise ValueError(f"the arrays disagree on the element coordinate {name!r}")
-        return present[0]
+        return present[0] if same else _merged(name, present)
     if same and SAMPLE not in dims and len(present) == len(parts) and name != WEIGHT:
         return present[0] if present[0].sizes.get(BLOCK, width) == width else None
     if name in (SAMPLE, BLOCK) and (name == BLOCK or len(present) < len(parts)):
@@ -125,3 +165,13 @@ def _joined(name: Any, variables: list[Any], parts: list[xr.DataArray], width: i
             piece = piece.pad({BLOCK: (0, width - z.sizes[BLOCK])}, constant_values=filler)
         pieces.append(piece.values)
     return xr.Variable(order, np.concatenate(pieces))
+
+
+def _merged(name: Any, variables: list[xr.Variable]) -> xr.Variable:
+    """Combine an element coordinate of which each array may know only a part."""
+    merged = variables[0]
+    for variable in variables[1:]:
+        if not merged.no_conflicts(variable):
+            raise ValueError(f"the arrays disagree on the element coordinate {name!r}")
+        merged = merged.fillna(variable)
+    return merged

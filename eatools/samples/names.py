@@ -1,4 +1,7 @@
-"""The dimension and coordinate names of a sample array."""
+"""The dimension and coordinate names of a sample array, and the order of its elements' names."""
+
+import numpy as np
+import pandas as pd
 
 SAMPLE = "sample"
 ELEMENT = "element"
@@ -9,5 +12,14 @@ CHAIN = "chain"
 DRAW = "draw"
 WEIGHT = "weight"
 BLOCK_WEIGHT = "block_weight"
+OBSERVED = "observed"
 BLOCK_NAME = "block_name"
 RECURRENCE_BASE = "recurrence_base"
+
+
+def name_order(names: pd.Index) -> np.ndarray:
+    """Return the positions that sort the names, which is how ties are broken."""
+    try:
+        return names.argsort()
+    except TypeError:  # names of several types
+        return np.array(sorted(range(len(names)), key=lambda i: repr(names[i])))

@@ -12,9 +12,18 @@ from scipy import sparse
 
 from eatools._checks import check_number, listed, shown
 from eatools._labels import repeated_names
-from eatools.samples.dense import store_of
+from eatools.samples.dense import content_of
 from eatools.samples.duck import CompactArray
-from eatools.samples.names import BLOCK, BLOCK_WEIGHT, DIMS, RECURRENCE_BASE, SAMPLE, WEIGHT
+from eatools.samples.names import (
+    BLOCK,
+    BLOCK_WEIGHT,
+    DIMS,
+    ELEMENT,
+    OBSERVED,
+    RECURRENCE_BASE,
+    SAMPLE,
+    WEIGHT,
+)
 from eatools.samples.storage import BlockStore, LabelStore, Store
 
 
@@ -46,7 +55,8 @@ class SampleSet:
     """The checked content of a sample array.
 
     ``weights`` sum to 1. ``block_weights`` is (sample, block), or None if all are 1. ``base`` is
-    the recurrence base, or None for plain membership.
+    the recurrence base, or None for plain membership. ``observed`` is (sample, element), or None if
+    all are; an unobserved element is in no block of that sample.
     """
 
     store: Store
@@ -55,6 +65,7 @@ class SampleSet:
     weights: np.ndarray
     block_weights: np.ndarray | None
     base: float | None
+    observed: np.ndarray | None = None
 
     @property
     def n_samples(self) -> int:
@@ -73,7 +84,9 @@ class SampleSet:
         """(sample, element) block positions, -1 for none; None if that form does not suit."""
         if self.base is not None:
             return None
-        store = self.store if isinstance(self.store, LabelStore) else self.store.tightest()
+        store: Store | None = self.store
+        if isinstance(store, BlockStore):
+            store = store.tightest() if self.observed is None else store.to_labels()
         return store.labels if isinstance(store, LabelStore) else None
 
     @cached_property
@@ -82,23 +95,63 @@ class SampleSet:
         return self.store.to_blocks().blocks
 
     @cached_property
-    def is_partition(self) -> bool:
-        return self.labels is not None and bool(self.labels.min() >= 0)
+    def n_observed(self) -> np.ndarray:
+        """How many elements each sample observes."""
+        if self.observed is None:
+            return np.full(self.n_samples, self.n_elements)
+        return np.count_nonzero(self.observed, axis=1)
 
-    def partition_labels(self, caller: str) -> np.ndarray:
-        """Return the labels, or say that ``caller`` needs partitions and why these are not."""
-        if self.labels is not None and self.is_partition:
+    @cached_property
+    def is_partition_of_observed(self) -> bool:
+        """Whether each sample has every element that it observes in exactly one block."""
+        if self.labels is None:
+            return False
+        if self.observed is None:
+            return bool(self.labels.min() >= 0)
+        return bool(np.count_nonzero(self.labels >= 0) == self.n_observed.sum())
+
+    @property
+    def is_partition(self) -> bool:
+        """Whether each sample has every element in exactly one block."""
+        return self.observed is None and self.is_partition_of_observed
+
+    def observed_labels(self, caller: str) -> np.ndarray:
+        """Return the labels, -1 where unobserved, or say why ``caller`` cannot have them."""
+        if self.labels is not None and self.is_partition_of_observed:
             return self.labels
         raise ValueError(f"{caller} needs partitions, but {self.why_not_partitions()}")
 
+    def partition_labels(self, caller: str) -> np.ndarray:
+        """Return the labels of fully observed partitions, or say why ``caller`` cannot."""
+        labels = self.observed_labels(caller)
+        self.require_observed(caller)
+        return labels
+
+    def require_observed(self, caller: str, way_round: str = "") -> None:
+        """Refuse samples that observe only some of the elements."""
+        if gap := self._first_gap():
+            advice = f"; {way_round}" if way_round else ""
+            raise ValueError(f"{caller} needs every element in every sample, but {gap}{advice}")
+
+    def _first_gap(self) -> str | None:
+        partly = (self.n_observed > 0) & (self.n_observed < self.n_elements)
+        if self.observed is None or not partly.any():
+            return None
+        sample = int(partly.argmax())
+        element = self.elements[self.observed[sample].argmin()]
+        return f"element {shown(element)} is unobserved in sample {shown(self.samples[sample])}"
+
     def why_not_partitions(self, *, fewest: int = 1) -> str:
-        """Name an element that is in several blocks of a sample, or in under ``fewest``."""
+        """Name an element that is in several blocks of a sample, in under ``fewest``, or unseen."""
         if self.base is not None:
             return "this array holds occurrence numbers"
+        if self.is_partition_of_observed:
+            return self._first_gap() or "some samples observe nothing"
         for sample in range(self.n_samples):
             members = self.blocks[sample * self.width : (sample + 1) * self.width].indices
             counts = np.bincount(members, minlength=self.n_elements)
-            if (wrong := (counts < fewest) | (counts > 1)).any():
+            least = fewest if self.observed is None else fewest * self.observed[sample]
+            if (wrong := (counts < least) | (counts > 1)).any():
                 element = int(wrong.argmax())
                 break
         return (
@@ -124,7 +177,12 @@ def standard_form(z: Any) -> xr.DataArray:
             f"a sample array has the dimensions {DIMS}, not {z.dims}; rename them, "
             "or build one with from_labels, from_membership or from_posterior"
         )
-    z = _with_dimensions_restored(z, dropped) if dropped else z
+    if dropped:
+        z = _with_dimensions_restored(z, dropped)
+        if OBSERVED in z.coords and z[OBSERVED].dtype == bool:
+            mask = z[OBSERVED].variable
+            if {SAMPLE, ELEMENT} - set(mask.dims) == set(dropped) - {BLOCK}:
+                z = z.assign_coords({OBSERVED: mask.set_dims((SAMPLE, ELEMENT))})
     z = z if z.dims == DIMS else z.transpose(*DIMS)
     for dim in DIMS[:2]:
         if not z.sizes[dim]:
@@ -151,16 +209,19 @@ def check_element_names(elements: pd.Index) -> None:
     """Refuse names that could not tell two elements apart."""
     if elements.hasnans:
         raise ValueError(f"element number {elements.isna().argmax() + 1} has no name")
-    if not elements.is_unique:
-        repeated = repeated_names(elements)
+    # Pandas can call a unique index repeated while another thread is asking the same.
+    if not elements.is_unique and len(repeated := repeated_names(elements)):
         raise ValueError(f"duplicate element names: {listed(repeated)}; names must be unique")
 
 
-def sample_weights(z: xr.DataArray) -> np.ndarray:
-    """Return the checked sample weights, scaled to sum to 1."""
+def sample_weights(z: xr.DataArray, optional: Any = False) -> np.ndarray:
+    """Return the checked sample weights, scaled to sum to 1.
+
+    ``optional`` marks the samples whose weight may be NaN, as ``reindex`` leaves it.
+    """
     if WEIGHT not in z.coords or not {SAMPLE} >= set(z[WEIGHT].dims):
         return np.full(z.sizes[SAMPLE], 1 / z.sizes[SAMPLE])  # elements may have a weight too
-    weights = _non_negative(z, WEIGHT, (SAMPLE,))
+    weights = _non_negative(z, WEIGHT, (SAMPLE,), optional)
     if not weights.any():
         raise ValueError("every sample weight is 0; at least one must be positive")
     weights = weights / weights.max()
@@ -214,14 +275,60 @@ def _recurrence_base(z: xr.DataArray, store: Store, axes: Axes) -> float | None:
     return None if base == 1 and numbers is None else base
 
 
-def compact(z: xr.DataArray) -> SampleSet:
+def observed_coordinate(z: xr.DataArray) -> xr.Variable | None:
+    """Return the coordinate that says what each sample observes, unread, if there is one."""
+    if OBSERVED not in z.coords or set(z[OBSERVED].dims) != {SAMPLE, ELEMENT}:
+        return None  # along the elements alone, it is one of the user's own
+    return z[OBSERVED].variable.transpose(SAMPLE, ELEMENT)
+
+
+def may_be_unobserved(z: xr.DataArray) -> bool:
+    """Say, without reading any value, whether some element could be unobserved."""
+    return z.dtype.kind in "fO" or observed_coordinate(z) is not None
+
+
+def _stated_observed(z: xr.DataArray) -> np.ndarray | None:
+    if (variable := observed_coordinate(z)) is None:
+        return None
+    values = variable.values
+    if values.dtype == bool:
+        return values
+    unobserved = values == 0  # NaN, the padding of xr.concat, leaves it to the membership
+    if not (valid := unobserved | (values == 1) | pd.isna(values)).all():
+        raise ValueError(f"observed must be True or False, not {shown(values[~valid][0])}")
+    return ~unobserved
+
+
+def compact_form(z: xr.DataArray, *, keep_blank: bool = False) -> xr.DataArray:
+    """Return a sample array in compact storage, with just the samples that :func:`compact` gives.
+
+    It has the coordinate ``observed`` exactly when some element is unobserved.
+    """
+    z = standard_form(z)
+    store, observed = content_of(z.data, lambda *at: axes_of(z).place(*at))
+    if (stated := _stated_observed(z)) is not None:
+        observed = np.ascontiguousarray(stated if observed is None else stated & observed)
+        store, z = store.within(observed), z.drop_vars(OBSERVED)
+    z = z.copy(deep=False, data=CompactArray(store))
+    if observed is None:
+        return z
+    if not keep_blank and not (seen := observed.any(axis=1)).all():
+        if not seen.any():
+            raise ValueError("no sample observes any element: all the values are missing")
+        z = z if SAMPLE in z.coords else z.assign_coords({SAMPLE: z.get_index(SAMPLE)})
+        z, observed = z.isel({SAMPLE: np.flatnonzero(seen)}), observed[seen]
+    return z if observed.all() else z.assign_coords({OBSERVED: ((SAMPLE, ELEMENT), observed)})
+
+
+def compact(z: xr.DataArray, *, keep_blank: bool = False) -> SampleSet:
     """Check a sample array and return its compact content.
 
     Compact storage is used as it is, a numpy array is converted, and a dask array is read chunk
-    by chunk.
+    by chunk. Samples that observe nothing are left out, unless ``keep_blank`` is set; a caller
+    that also reads coordinates along the samples takes them from :func:`compact_form`.
     """
-    z = standard_form(z)
-    axes, weights = axes_of(z), sample_weights(z)
-    store = store_of(z.data, axes.place)
-    base = _recurrence_base(z, store, axes)
-    return SampleSet(store, axes.samples, axes.elements, weights, _block_weights(z, store), base)
+    z = compact_form(z, keep_blank=keep_blank)
+    store, observed, axes = z.data.store, _stated_observed(z), axes_of(z)
+    weights = sample_weights(z, observed is not None and ~observed.any(axis=1))
+    base, block_weights = _recurrence_base(z, store, axes), _block_weights(z, store)
+    return SampleSet(store, axes.samples, axes.elements, weights, block_weights, base, observed)

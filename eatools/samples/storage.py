@@ -57,6 +57,16 @@ class LabelStore:
         position[kept] = np.arange(len(kept))
         return LabelStore(position[store.labels], len(kept))
 
+    def within(self, observed: np.ndarray) -> "LabelStore":
+        """Take the (sample, element) cells that are not ``observed`` out of their blocks."""
+        return LabelStore(self.labels | (observed.view(np.int8) - np.int8(1)), self.width)
+
+    def placed(self, positions: np.ndarray, n_elements: int) -> "LabelStore":
+        """Put the elements at ``positions`` among ``n_elements``; the others are in no block."""
+        labels = np.full((len(self.labels), n_elements), -1, self.labels.dtype)
+        labels[:, positions] = self.labels
+        return LabelStore(labels, self.width)
+
     def to_blocks(self) -> "BlockStore":
         """List the members of every block."""
         n_samples, n_elements, width = self.shape
@@ -108,6 +118,24 @@ class BlockStore:
             kept = kept[:, np.arange(kept.shape[1])[elements]]
             kept.sort_indices()
         return BlockStore(kept, len(samples), len(blocks))
+
+    def within(self, observed: np.ndarray) -> "BlockStore":
+        """Take the (sample, element) cells that are not ``observed`` out of their blocks."""
+        per_sample = np.diff(self.blocks.indptr[:: max(self.width, 1)])
+        kept = observed[np.arange(len(per_sample)).repeat(per_sample), self.blocks.indices]
+        if kept.all():
+            return self
+        blocks = self.blocks.copy()
+        blocks.data[~kept] = 0
+        blocks.eliminate_zeros()
+        return BlockStore(blocks, self.n_samples, self.width)
+
+    def placed(self, positions: np.ndarray, n_elements: int) -> "BlockStore":
+        """Put the elements at ``positions`` among ``n_elements``; the others are in no block."""
+        old = self.blocks
+        rows = (old.data, positions.astype(old.indices.dtype)[old.indices], old.indptr)
+        blocks = sparse.csr_array(rows, (old.shape[0], n_elements)).sorted_indices()
+        return BlockStore(blocks, self.n_samples, self.width)
 
     def to_blocks(self) -> "BlockStore":
         return self

@@ -113,9 +113,13 @@ def fill_entropy_sequence(
     weights: np.ndarray,
     rows: np.ndarray,
     total: float,
+    sizes: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Add the elements in turn, using s H = m ln s - sum of c ln c, where m is the sum of c."""
+    """Add the elements in turn, using s H = m ln s - sum of c ln c, where m is the sum of c.
+
+    ``sizes`` holds s at each step, in one row for all or in a row for each row of ``out``.
+    """
     n_rows, n_steps = out.shape
     growth = np.empty(n_steps)
     for c in range(n_steps):
@@ -134,14 +138,17 @@ def fill_entropy_sequence(
             counts[b] += share
             new_mass[rows[b]] += weights[b] * share
             new_logs[rows[b]] += weights[b] * grown
-        log_size = math.log(step + 1.0)
+        size, log_size = 1, 0.0
         for row in range(n_rows):
+            if row < len(sizes):
+                size = max(sizes[row, step], 1)
+                log_size = math.log(size)
             mass[row] += new_mass[row]
             logs[row] += new_logs[row]
             new_mass[row] = new_logs[row] = 0.0
             most = mass[row] * log_size
             if most - logs[row] > 1e-12 * most:  # anything less is the rounding of an exact zero
-                out[row, step] = (most - logs[row]) / ((step + 1) * total)
+                out[row, step] = (most - logs[row]) / (size * total)
 
 
 @kernel

@@ -10,7 +10,8 @@ from eatools._checks import check_count
 from eatools._memory import require_memory
 from eatools.samples import ELEMENT, SampleSet, standard_form
 from eatools.stats._blocks import block_totals, blocks_of_elements, weigh_blocks
-from eatools.stats._reduce import NATS, Pooling, Statistic, coords_along, evaluate
+from eatools.stats._reduce import coords_along, evaluate
+from eatools.stats._statistic import NATS, Pooling, Statistic
 from eatools.stats.projection import element_count, subset_positions
 
 
@@ -20,6 +21,10 @@ def entropy(z: xr.DataArray, subset: Any = None, *, per_sample: bool = False) ->
     It is the sum over blocks of ``-p ln p``, where ``p`` is the share of the subset that is in
     the block. It is 0 when every block holds all of the subset or none of it. In a feature
     allocation the shares need not sum to 1, so the entropy can exceed ``ln n``.
+
+    Where elements are unobserved, each sample gives the entropy of the part of the subset that
+    it observes, and weighs in by that part's size less one. The result is NaN if no sample
+    observes two of them.
 
     Parameters
     ----------
@@ -41,7 +46,7 @@ def entropy(z: xr.DataArray, subset: Any = None, *, per_sample: bool = False) ->
     0.1874
     """
     z = standard_form(z)
-    statistic = Statistic("entropy", _entropy, attrs=NATS, takes_counts=True)
+    statistic = Statistic("entropy", _entropy, attrs=NATS, takes_counts=True, evidence=_evidence)
     return evaluate(statistic, z, per_sample, subset_positions(z, subset))
 
 
@@ -49,7 +54,9 @@ def per_element_information(z: xr.DataArray, *, per_sample: bool = False) -> xr.
     """Give each element the information ``ln(n / size)`` of its block, in nats.
 
     Elements that tend to sit in small blocks score high. The mean over the elements is the
-    entropy. In a feature allocation an element gets the sum over all its blocks.
+    entropy. In a feature allocation an element gets the sum over all its blocks. Where
+    elements are unobserved, ``n`` counts those that a sample observes, and the mean is over the
+    samples that observe the element.
 
     Parameters
     ----------
@@ -75,6 +82,7 @@ def per_element_information(z: xr.DataArray, *, per_sample: bool = False) -> xr.
         {ELEMENT: z.sizes[ELEMENT]},
         coords_along(z, ELEMENT),
         NATS,
+        evidence=_times_observed,
     )
     return evaluate(statistic, z, per_sample)
 
@@ -108,16 +116,39 @@ def block_information(n: int | xr.DataArray) -> xr.DataArray:
     return xr.DataArray(values, coords, ("measure", "k"), "block_information", dict(NATS))
 
 
+def entropy_evidence(n_observed: np.ndarray, n: Any, per_sample: bool) -> np.ndarray:
+    """Return how much a sample that observes some of ``n`` elements says of their entropy.
+
+    It is 1 if it observes them all. In a mean, one element out of several says nothing.
+    """
+    if per_sample:
+        return np.minimum(n_observed, 1.0)
+    return np.where(n > 1, np.maximum(n_observed - 1, 0) / np.maximum(n - 1, 1), n_observed)
+
+
+def _evidence(samples: SampleSet, pooling: Pooling) -> np.ndarray:
+    return pooling.pool(
+        entropy_evidence(samples.n_observed, samples.n_elements, pooling.per_sample)
+    )
+
+
 def _entropy(samples: SampleSet, pooling: Pooling) -> np.ndarray:
-    shares = block_totals(samples) / (samples.n_elements * (samples.base or 1.0))
-    terms = weigh_blocks(samples, entr(np.minimum(shares, 1.0)))
-    return pooling.pool(terms.sum(axis=1) + 0.0)  # adding 0.0 turns -0.0 into 0.0
+    whole = np.maximum(samples.n_observed, 1)[:, None] * (samples.base or 1.0)
+    terms = weigh_blocks(samples, entr(np.minimum(block_totals(samples) / whole, 1.0)))
+    evidence = entropy_evidence(samples.n_observed, samples.n_elements, pooling.per_sample)
+    return pooling.pool(terms.sum(axis=1) * evidence + 0.0)  # adding 0.0 turns -0.0 into 0.0
+
+
+def _times_observed(samples: SampleSet, pooling: Pooling) -> np.ndarray:
+    assert samples.observed is not None
+    return pooling.pool(samples.observed)
 
 
 def _per_element_information(samples: SampleSet, pooling: Pooling) -> np.ndarray:
     from eatools.stats._kernels import sum_over_blocks
 
-    information = np.log(samples.n_elements / np.maximum(block_totals(samples).ravel(), 1.0))
+    whole = np.maximum(samples.n_observed, 1)[:, None]
+    information = np.log(whole / np.maximum(block_totals(samples), 1.0)).ravel()
     terms = information * pooling.block_weights(samples) / pooling.total
     starts, blocks, _ = blocks_of_elements(samples)
     out = np.zeros((pooling.n_rows, samples.n_elements))

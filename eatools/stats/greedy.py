@@ -8,10 +8,10 @@ import xarray as xr
 from scipy.special import xlogy
 
 from eatools._parallel import progress_bar
-from eatools.samples import ELEMENT, SampleSet, compact, standard_form
+from eatools.samples import ELEMENT, SampleSet, compact, name_order, standard_form
 from eatools.stats._blocks import blocks_of_elements, members_of_blocks
-from eatools.stats._reduce import NATS, Pooling, require_working_room
-from eatools.stats.projection import element_positions, name_order
+from eatools.stats._statistic import NATS, Pooling, require_working_room
+from eatools.stats.projection import element_positions
 from eatools.stats.sequences import step_coords
 
 _TIE = 1e-11  # costs this close, relative to their terms, differ only by rounding
@@ -46,7 +46,9 @@ def entropy_order(z: xr.DataArray, start: Any = None) -> xr.DataArray:
     z = standard_form(z)
     require_working_room("entropy_order", z)
     given = [0] if start is None else element_positions(z, start, "start").tolist()
-    order, entropies = _grow(compact(z), given)
+    samples = compact(z)
+    samples.require_observed("entropy_order", "order them by ea.leaves(ea.agglomerate(z)) instead")
+    order, entropies = _grow(samples, given)
     coords = step_coords(z, order) | {"entropy": ("step", entropies, dict(NATS))}
     return xr.DataArray(z[ELEMENT].values[order], coords, "step", "entropy_order")
 

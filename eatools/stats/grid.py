@@ -7,7 +7,7 @@ import networkx as nx
 import xarray as xr
 
 from eatools._checks import check_count
-from eatools.stats._reduce import NATS
+from eatools.stats._statistic import NATS
 from eatools.stats.projection import element_count
 
 MAX_ELEMENTS = 40  # 215,307 shapes; the count triples with every five or six elements more

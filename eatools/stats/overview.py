@@ -4,10 +4,20 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools.samples import SAMPLE, SampleSet, sample_weights, standard_form
+from eatools.samples import (
+    ELEMENT,
+    SAMPLE,
+    SampleSet,
+    compact_form,
+    may_be_unobserved,
+    observed_coordinate,
+    sample_weights,
+    standard_form,
+)
 from eatools.stats._blocks import block_totals, weigh_blocks
-from eatools.stats._reduce import Pooling, Statistic, evaluate
-from eatools.stats.entropies import entropy
+from eatools.stats._reduce import evaluate
+from eatools.stats._statistic import Pooling, Statistic, of_any_observed
+from eatools.stats.entropies import entropy, entropy_evidence
 
 _SIZE_MEASURES = ["blocks", "singletons", "largest block"]
 _QUANTILES = {"min": 0.0, "5%": 0.05, "median": 0.5, "95%": 0.95, "max": 1.0}
@@ -27,7 +37,8 @@ def describe(z: xr.DataArray, *, per_sample: bool = False) -> pd.DataFrame:
     -------
     pandas.DataFrame
         A row for each measure, with its mean, standard deviation and quantiles, all under the
-        sample weights. The entropy is in nats.
+        sample weights. The entropy is in nats. Where elements are unobserved, the measures are
+        of those that each sample observes, and a first one, ``observed``, counts them.
 
     Examples
     --------
@@ -36,14 +47,28 @@ def describe(z: xr.DataArray, *, per_sample: bool = False) -> pd.DataFrame:
     {'blocks': 3.0, 'singletons': 1.0, 'largest block': 5.0, 'entropy': 1.079}
     """
     z = standard_form(z)
+    z = compact_form(z) if may_be_unobserved(z) else z
     entropies = entropy(z, per_sample=True)
     frame = pd.DataFrame(index=z.get_index(SAMPLE))
-    statistic = Statistic("describe", _size_measures, {"measure": 3}, takes_counts=True)
+    if (observed := observed_coordinate(z)) is not None:
+        frame["observed"] = observed.values.sum(axis=1)
+    statistic = Statistic(
+        "describe", _size_measures, {"measure": 3}, takes_counts=True, evidence=of_any_observed
+    )
     sizes = evaluate(statistic, z, True).values
     if not np.isnan(sizes).any():
         frame[_SIZE_MEASURES] = sizes
     frame["entropy"] = entropies.values
-    return frame if per_sample else _summary(frame, sample_weights(z))
+    if per_sample:
+        return frame
+    weights = sample_weights(z)
+    summary = _summary(frame, weights)
+    if observed is not None:  # weighted as in entropy(), so that the two means agree
+        weights = weights * entropy_evidence(frame["observed"].to_numpy(), z.sizes[ELEMENT], False)
+        summary.loc["entropy"] = (
+            _summary(frame, weights / weights.sum()).loc["entropy"] if weights.any() else np.nan
+        )
+    return summary
 
 
 def _size_measures(samples: SampleSet, pooling: Pooling) -> np.ndarray:

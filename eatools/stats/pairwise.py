@@ -6,15 +6,17 @@ win when blocks are large. Member lists visit only the pairs that do share a blo
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
+from scipy import sparse
 from scipy.special import entr
 
 from eatools._parallel import spans, thread_map
-from eatools.samples import ELEMENT, SampleSet, standard_form
+from eatools.samples import ELEMENT, LabelStore, SampleSet, standard_form
 from eatools.stats._blocks import (
     Lists,
     as_lists,
@@ -22,7 +24,8 @@ from eatools.stats._blocks import (
     blocks_of_elements,
     members_of_blocks,
 )
-from eatools.stats._reduce import NATS, Pooling, Statistic, coords_along, evaluate
+from eatools.stats._reduce import coords_along, evaluate
+from eatools.stats._statistic import NATS, Pooling, Statistic
 from eatools.stats.bit_planes import BitPlanes, count_planes, pack_blocks, pack_labels
 
 OTHER = "other"
@@ -41,7 +44,8 @@ def pairwise_occurrence(z: xr.DataArray, *, per_sample: bool = False) -> xr.Data
 
     For partitions the mean is the probability that two elements are clustered together, also
     known as the posterior similarity, co-occurrence or consensus matrix. The diagonal counts
-    each element's own blocks. The result takes 8 bytes per pair.
+    each element's own blocks. The mean is over the samples that observe both elements, and NaN
+    if none does. The result takes 8 bytes per pair.
 
     Parameters
     ----------
@@ -71,7 +75,8 @@ def pairwise_entropy(z: xr.DataArray, *, per_sample: bool = False) -> xr.DataArr
 
     For partitions it is ``ln 2`` times the probability that the two are apart. The diagonal is
     0, so that the matrix serves as a dissimilarity, even with occurrence numbers, where a lone
-    element has entropy of its own. The result takes 8 bytes per pair.
+    element has entropy of its own. The mean is over the samples that observe both elements, and
+    NaN if none does. The result takes 8 bytes per pair.
 
     Parameters
     ----------
@@ -104,6 +109,7 @@ def _pairwise(name: str, z: xr.DataArray, per_sample: bool, as_entropy: bool) ->
         coords_along(z, ELEMENT) | {ELEMENT: names, OTHER: names},
         NATS if as_entropy else {},
         takes_counts=as_entropy,
+        evidence=_both_observed,
     )
     return evaluate(statistic, z, per_sample)
 
@@ -121,7 +127,42 @@ def _matrices(samples: SampleSet, pooling: Pooling, as_entropy: bool) -> np.ndar
         else:
             sums = _by_fastest_method(samples, pooling.weights, weights)
         _fill(matrix, sums, pooling.total, as_entropy)
+    if as_entropy and samples.observed is not None:
+        _forget_unseen_pairs(samples, pooling, out)
     return out
+
+
+def _both_observed(samples: SampleSet, pooling: Pooling) -> np.ndarray:
+    """Sum the weights of the samples that observe each pair: its occurrence in the block O."""
+    observed = samples.observed
+    assert observed is not None
+    if pooling.per_sample:
+        return observed[:, :, None] & observed[:, None, :]
+    store = LabelStore(observed.view(np.int8) - np.int8(1), 1)
+    seen = replace(samples, store=store, block_weights=None, base=None, observed=None)
+    return _matrices(seen, pooling, as_entropy=False)
+
+
+def _forget_unseen_pairs(samples: SampleSet, pooling: Pooling, out: np.ndarray) -> None:
+    """Take out the entropy that a pair got from samples that observe only one of the two."""
+    assert samples.observed is not None
+    if pooling.per_sample:
+        return  # those entries have no evidence
+    blocks = samples.blocks
+    shares = blocks.data / (2 * (samples.base or 1.0))
+    terms = sparse.csr_array((entr(shares), blocks.indices, blocks.indptr), blocks.shape)
+    weights, n_rows = pooling.block_weights(samples), blocks.shape[0]
+    by_sample = (weights, np.arange(n_rows), samples.width * np.arange(samples.n_samples + 1))
+    alone = (sparse.csr_array(by_sample, (samples.n_samples, n_rows)) @ terms).toarray()
+    unseen, matrix = (~samples.observed).astype(float), out[0]
+    for top, bottom in spans(len(matrix), 8 * _BAND):
+        band = matrix[top:bottom, top:]
+        left = band - alone[:, top:bottom].T @ unseen[:, top:]
+        left -= unseen[:, top:bottom].T @ alone[:, top:]
+        left[left <= 1e-12 * band] = 0.0  # the rounding of an exact zero
+        square = left[:, : bottom - top]
+        square[:] = np.minimum(square, square.T)
+        band[:], matrix[top:, top:bottom] = left, left.T
 
 
 class _Sums(NamedTuple):

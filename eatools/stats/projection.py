@@ -10,6 +10,7 @@ import xarray as xr
 from eatools._checks import listed
 from eatools._labels import repeated_names
 from eatools.samples import ELEMENT, standard_form
+from eatools.samples import name_order as name_order
 
 
 def project(z: xr.DataArray, subset: Any) -> xr.DataArray:
@@ -74,14 +75,6 @@ def subset_positions(z: xr.DataArray, subset: Any) -> np.ndarray | None:
 def element_count(n: Any) -> Any:
     """Return the number of elements of a sample array; anything else is passed through."""
     return standard_form(n).sizes[ELEMENT] if isinstance(n, xr.DataArray) and n.ndim else n
-
-
-def name_order(names: pd.Index) -> np.ndarray:
-    """Return the positions that sort the names, which is how ties are broken."""
-    try:
-        return names.argsort()
-    except TypeError:  # names of several types
-        return np.array(sorted(range(len(names)), key=lambda i: repr(names[i])))
 
 
 def _names(chosen: Any, elements: pd.Index, argument: str) -> pd.Index:

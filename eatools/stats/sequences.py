@@ -9,9 +9,12 @@ import numpy as np
 import xarray as xr
 
 from eatools._checks import check_count
+from eatools._memory import require_memory
 from eatools.samples import ELEMENT, SampleSet, standard_form
 from eatools.stats._blocks import blocks_of_elements
-from eatools.stats._reduce import NATS, Pooling, Statistic, evaluate
+from eatools.stats._reduce import evaluate
+from eatools.stats._statistic import NATS, Pooling, Statistic
+from eatools.stats.entropies import entropy_evidence
 from eatools.stats.projection import order_positions
 
 
@@ -69,7 +72,7 @@ def entropy_sequence(
     """Track the projection entropy, in nats, as the elements arrive one by one.
 
     The sequence stays low while the newcomers belong with those before them. Its last value
-    does not depend on their order.
+    does not depend on their order. Unobserved elements count as in :func:`entropy`.
 
     Parameters
     ----------
@@ -96,7 +99,15 @@ def entropy_sequence(
     positions = order_positions(z, order)
     coords = step_coords(z, positions)
     sizes = {"step": len(coords["step"])}
-    statistic = Statistic("entropy_sequence", _sequence, sizes, coords, NATS, takes_counts=True)
+    statistic = Statistic(
+        "entropy_sequence",
+        _sequence,
+        sizes,
+        coords,
+        NATS,
+        takes_counts=True,
+        evidence=_sequence_evidence,
+    )
     return evaluate(statistic, z, per_sample, positions)
 
 
@@ -129,7 +140,25 @@ def _untouched_zeros(shape: tuple[int, ...]) -> np.ndarray:
 def _sequence(samples: SampleSet, pooling: Pooling) -> np.ndarray:
     from eatools.stats._kernels import fill_entropy_sequence
 
-    weights, rows = pooling.block_weights(samples), pooling.block_rows(samples)
-    out = np.zeros((pooling.n_rows, samples.n_elements))
-    fill_entropy_sequence(*blocks_of_elements(samples), weights, rows, pooling.total, out)
-    return out
+    # With unobserved elements, each sample has a subset of its own, and so a row of its own.
+    each = pooling if samples.observed is None else Pooling.of(pooling.weights, per_sample=True)
+    sizes = _observed_so_far(samples)
+    weights, rows = each.block_weights(samples), each.block_rows(samples)
+    out = np.zeros((each.n_rows, samples.n_elements))
+    fill_entropy_sequence(*blocks_of_elements(samples), weights, rows, each.total, sizes, out)
+    return out if samples.observed is None else pooling.pool(out * _step_evidence(sizes, pooling))
+
+
+def _observed_so_far(samples: SampleSet) -> np.ndarray:
+    if samples.observed is None:
+        return np.arange(1, samples.n_elements + 1, dtype=np.int32)[np.newaxis]
+    require_memory(36.0 * samples.observed.size, "entropy_sequence", "chunk the samples")
+    return samples.observed.cumsum(axis=1, dtype=np.int32)
+
+
+def _step_evidence(sizes: np.ndarray, pooling: Pooling) -> np.ndarray:
+    return entropy_evidence(sizes, np.arange(1, sizes.shape[1] + 1), pooling.per_sample)
+
+
+def _sequence_evidence(samples: SampleSet, pooling: Pooling) -> np.ndarray:
+    return pooling.pool(_step_evidence(_observed_so_far(samples), pooling))

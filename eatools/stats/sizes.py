@@ -1,4 +1,8 @@
-"""Statistics of block sizes. They count members, so they refuse occurrence numbers."""
+"""Statistics of block sizes. They count members, so they refuse occurrence numbers.
+
+A sample's sizes are those among the elements it observes. Their mean would pass for sizes among
+all the elements, so it is refused where some are unobserved.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +12,8 @@ import xarray as xr
 
 from eatools.samples import BLOCK, ELEMENT, SampleSet, standard_form
 from eatools.stats._blocks import block_totals, weigh_blocks
-from eatools.stats._reduce import Pooling, Statistic, coords_along, evaluate
+from eatools.stats._reduce import coords_along, evaluate
+from eatools.stats._statistic import Pooling, Statistic, of_any_observed
 from eatools.stats.projection import element_positions
 
 
@@ -40,8 +45,14 @@ def block_sizes(z: xr.DataArray, *, per_sample: bool = False) -> xr.DataArray:
     z = standard_form(z)
     width = z.sizes[BLOCK]
     if per_sample:
-        statistic = Statistic("block_sizes", _block_sizes, {BLOCK: width}, coords_along(z, BLOCK))
-        return evaluate(statistic, z, per_sample).astype(np.int64)
+        statistic = Statistic(
+            "block_sizes",
+            _block_sizes,
+            {BLOCK: width},
+            coords_along(z, BLOCK),
+            evidence=of_any_observed,
+        )
+        return evaluate(statistic, z, per_sample).fillna(0).astype(np.int64)
     ranks = {"rank": np.arange(1, width + 1)}
     return evaluate(Statistic("block_sizes", _block_sizes, {"rank": width}, ranks), z, per_sample)
 
@@ -62,7 +73,8 @@ def n_blocks(z: xr.DataArray, *, per_sample: bool = False) -> xr.DataArray:
     >>> ea.n_blocks(ea.datasets.seven_elements(), per_sample=True).values
     array([3., 3., 2.])
     """
-    return evaluate(Statistic("n_blocks", _n_blocks), standard_form(z), per_sample)
+    statistic = Statistic("n_blocks", _n_blocks, evidence=of_any_observed)
+    return evaluate(statistic, standard_form(z), per_sample)
 
 
 def size_distribution(z: xr.DataArray, *, per_sample: bool = False) -> xr.DataArray:
@@ -109,7 +121,8 @@ def cumulative_statistic(z: xr.DataArray, *, per_sample: bool = False) -> xr.Dat
 def subset_occurrence(z: xr.DataArray, subset: Any, *, per_sample: bool = False) -> xr.DataArray:
     """Count the blocks that contain a whole subset.
 
-    For partitions the mean is the probability that the subset lies in one cluster.
+    For partitions the mean is the probability that the subset lies in one cluster. Only the
+    samples that observe the whole subset count; if there are none, the result is NaN.
 
     Parameters
     ----------
@@ -129,7 +142,8 @@ def subset_occurrence(z: xr.DataArray, subset: Any, *, per_sample: bool = False)
     """
     z = standard_form(z)
     positions = element_positions(z, subset, "subset")
-    return evaluate(Statistic("subset_occurrence", _full_blocks), z, per_sample, positions)
+    statistic = Statistic("subset_occurrence", _full_blocks, evidence=_all_observed)
+    return evaluate(statistic, z, per_sample, positions)
 
 
 def _along_k(
@@ -140,7 +154,9 @@ def _along_k(
 ) -> xr.DataArray:
     z = standard_form(z)
     n = z.sizes[ELEMENT]
-    return evaluate(Statistic(name, compute, {"k": n}, {"k": np.arange(1, n + 1)}), z, per_sample)
+    evidence = of_any_observed if per_sample else None
+    statistic = Statistic(name, compute, {"k": n}, {"k": np.arange(1, n + 1)}, evidence=evidence)
+    return evaluate(statistic, z, per_sample)
 
 
 def _block_sizes(samples: SampleSet, pooling: Pooling) -> np.ndarray:
@@ -155,6 +171,10 @@ def _n_blocks(samples: SampleSet, pooling: Pooling) -> np.ndarray:
 def _full_blocks(samples: SampleSet, pooling: Pooling) -> np.ndarray:
     full = block_totals(samples) == samples.n_elements
     return pooling.pool(weigh_blocks(samples, full).sum(axis=1, dtype=float))
+
+
+def _all_observed(samples: SampleSet, pooling: Pooling) -> np.ndarray:
+    return pooling.pool((samples.n_observed == samples.n_elements).astype(float))
 
 
 def _weight_by_size(samples: SampleSet, pooling: Pooling) -> np.ndarray:

@@ -81,8 +81,8 @@ def test_results_computed_together_stay_apart():
 
 
 def test_a_bad_value_is_located_in_the_whole_array():
-    values = np.ones((6, 2, 1))
-    values[5, 1] = np.nan
+    values = np.ones((6, 2, 2))
+    values[5, 1, 0] = np.nan
     z = xr.DataArray(values, dims=("sample", "element", "block")).chunk(sample=2)
     with pytest.raises(ValueError, match="nan at sample 5, element 1"):
         ea.entropy(z).compute()
