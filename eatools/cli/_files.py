@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from eatools._atomic import together
 from eatools.io import check_table_path
 from eatools.io.trees import check_tree_path
 
@@ -49,10 +50,14 @@ FIGURE_FILE = OutputFile(_prepare_figure)
 
 
 class WritingCommand(click.Command):
-    """Checks every :class:`OutputFile` before anything is read, so that a slip fails early."""
+    """Checks every :class:`OutputFile` before anything is read, so that a slip fails early.
+
+    The files appear together when the command ends, so a failure cannot mix old and new results.
+    """
 
     def invoke(self, ctx: click.Context) -> Any:
         taken = {_identity(path): name for name, path in input_files(ctx)}
+        outputs = []
         for name, kind, path in _paths(ctx):
             if isinstance(kind, OutputFile):
                 if (file := _identity(path)) in taken:
@@ -62,7 +67,9 @@ class WritingCommand(click.Command):
                     )
                 taken[file] = name
                 kind.check(path)
-        return super().invoke(ctx)
+                outputs.append(path)
+        with together(path for path in outputs if path != STREAM):
+            return super().invoke(ctx)
 
 
 def input_files(context: click.Context) -> list[tuple[str, str]]:

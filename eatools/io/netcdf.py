@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 from scipy import sparse
 
-from eatools._atomic import PathLike, atomic_path
+from eatools._atomic import PathLike, check_writable, write_bytes
 from eatools._checks import import_extra
 from eatools._memory import require_memory
 from eatools.io._coordinates import from_plain, restore_coordinate, store_coordinate, to_plain
@@ -42,6 +42,7 @@ def save(z: xr.DataArray, path: PathLike) -> None:
     """
     for module in ("h5netcdf", "h5py"):
         import_extra(module, "netcdf", "writing a netCDF file")
+    check_writable(path)
     z = standard_form(z)
     variables = _store_variables(compact(z).store)
     description = {
@@ -62,8 +63,8 @@ def save(z: xr.DataArray, path: PathLike) -> None:
         for name, variable in variables.items()
         if variable.dtype.kind in "iuf"
     }
-    with atomic_path(path) as scratch:
-        dataset.to_netcdf(scratch, engine="h5netcdf", encoding=encoding)
+    # Made in memory, because HDF5 crashes the interpreter when a disk refuses its writes.
+    write_bytes(path, dataset.to_netcdf(engine="h5netcdf", encoding=encoding))
 
 
 def _store_variables(store: Store) -> dict[str, xr.Variable]:

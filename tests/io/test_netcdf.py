@@ -140,11 +140,10 @@ def test_a_failed_or_interrupted_save_keeps_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(TypeError, match="cannot save"):
         ea.save(kept_counts().assign_attrs(odd=object()), path)
 
-    def interrupted(self, scratch, **options):
-        Path(scratch).write_bytes(b"half")
+    def interrupted(descriptor):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(xr.Dataset, "to_netcdf", interrupted)
+    monkeypatch.setattr("os.fsync", interrupted)
     with pytest.raises(KeyboardInterrupt):
         ea.save(kept_counts(), path)
     assert_same(ea.load(path), kept_labels())
