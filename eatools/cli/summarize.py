@@ -61,7 +61,11 @@ from eatools.report.folder import REPORT, check_folder, earlier_files, file_name
     default="csv",
     help="xlsx stops a spreadsheet from turning names such as SEPT2 into dates.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace files in DIR that no report wrote.")
+@click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Also replace files in DIR that were edited, or that no report wrote.",
+)
 @click.option("--seed", type=click.IntRange(0), default=0, help="For anything random.")
 def command(
     z: Any,

@@ -1,13 +1,15 @@
-"""Write a summary into a folder, without touching files that are not a report's own."""
+"""Write a summary into a folder, without touching files that are not a report's own, unedited."""
 
+import hashlib
 import os
 import re
-import shutil
 import tempfile
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from eatools._atomic import PathLike, atomic_path, check_writable, write_text
+from eatools._atomic import PathLike, check_writable, together, write_bytes
 from eatools._checks import check_choice, import_extra, listed
 from eatools.io import write_table, write_tree
 from eatools.report import figures
@@ -19,6 +21,10 @@ FIGURE_FORMATS = ("png", "pdf", "svg")
 TABLE_FORMATS = ("csv", "tsv", "xlsx")
 _TABLES = ("labels", "certainty", "clusters", "elements", "diagnostics")
 _TREES = ("tree.nwk", "tree.graphml")
+# The head of the page lists the report's files, each as name:checksum.
+_MANIFEST = re.compile(rb'<meta name="eatools-files" content="([^"]*)">')
+_PAGE_ENTRY = re.compile(rf"{re.escape(REPORT)}:\w*".encode())
+_HEAD_BYTES = 16_384
 
 
 def file_names(figure_format: str, table_format: str) -> list[str]:
@@ -46,22 +52,49 @@ def check_folder(folder: PathLike, names: Iterable[str], overwrite: bool) -> Pat
     present = [name for name in names if (path / name).exists()]
     for name in present:
         check_writable(path / name)
-    if not overwrite and (foreign := sorted(set(present) - earlier_files(path))):
+    earlier = earlier_files(path)
+    if not overwrite and (theirs := [name for name in present if not earlier.get(name)]):
+        edited = [name for name in theirs if name in earlier]
+        causes = [
+            f"{listed(files)}, which {cause}"
+            for files, cause in (
+                (edited, "may have been edited since the last report"),
+                ([name for name in theirs if name not in edited], "no report wrote"),
+            )
+            if files
+        ]
         raise FileExistsError(
-            f"{folder} already holds {listed(foreign)}, which no report wrote; "
-            "choose another folder, or allow it (overwrite=True; --overwrite in a shell)"
+            f"{folder} already holds {' and '.join(causes)}; choose another folder, "
+            "or allow that to be replaced (overwrite=True; --overwrite in a shell)"
         )
     return path
 
 
-def earlier_files(folder: Path) -> set[str]:
-    """Read, from the head of a report in the folder, which files were written with it."""
+def earlier_files(folder: Path) -> dict[str, bool]:
+    """List what is left of the report in a folder, and whether each file is as it was written."""
     if not (folder / REPORT).is_file():
-        return set()
+        return {}
     with (folder / REPORT).open("rb") as page:
-        found = re.search(rb'<meta name="eatools-files" content="([\w. ]*)">', page.read(2000))
-    own = {REPORT, *found[1].decode().split()} if found else set()
-    return own.intersection(_names(FIGURE_FORMATS, TABLE_FORMATS))
+        found = _MANIFEST.search(page.read(_HEAD_BYTES))
+    entries = (
+        [entry.partition(":") for entry in found[1].decode("latin-1").split()] if found else []
+    )
+    possible = _names(FIGURE_FORMATS, TABLE_FORMATS)
+    return {
+        name: checksum == _checksum(name, (folder / name).read_bytes())
+        for name, _, checksum in entries
+        if name in possible and (folder / name).is_file()
+    }
+
+
+def _checksum(name: str, content: bytes) -> str:
+    if name == REPORT:
+        content = _with_own_checksum(content, "")
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _with_own_checksum(page: bytes, checksum: str) -> bytes:
+    return _PAGE_ENTRY.sub(f"{REPORT}:{checksum}".encode(), page, count=1)
 
 
 def write_folder(
@@ -75,26 +108,43 @@ def write_folder(
     """Do the work of :meth:`Summary.write`."""
     possible = file_names(figure_format, table_format)
     path = check_folder(folder, [], overwrite)
-    # All is made elsewhere first, so that a failure cannot leave a mixture of two reports.
-    with tempfile.TemporaryDirectory() as scratch:
-        images = _make_files(summary, Path(scratch), figure_format, table_format)
-        names = [name for name in possible if name == REPORT or Path(scratch, name).exists()]
-        write_text(Path(scratch, REPORT), render(summary, images, title, names))
-        check_folder(folder, names, overwrite)
-        stale = earlier_files(path) - set(names)
-        path.mkdir(parents=True, exist_ok=True)
-        for name in names:
-            with atomic_path(path / name) as target:
-                shutil.copyfile(Path(scratch, name), target)
-    for name in stale:
-        (path / name).unlink(missing_ok=True)
-    return [path / name for name in names]
+    images = figures.draw_figures(summary, figure_format)
+    made = _tables_and_trees(summary, table_format) | images
+    files = {name: made[name] for name in possible if name in made}
+    manifest = [f"{name}:{_checksum(name, content)}" for name, content in files.items()]
+    page = render(summary, images, title, [f"{REPORT}:", *manifest]).encode()
+    files = {REPORT: _with_own_checksum(page, _checksum(REPORT, page)), **files}
+
+    check_folder(folder, files, overwrite)
+    left = {name: intact for name, intact in earlier_files(path).items() if name not in files}
+    written = [path / name for name in files]
+    with _existing(path), together(written, remove=[path / name for name in left if left[name]]):
+        for name, content in files.items():
+            write_bytes(path / name, content)
+    if kept := [name for name in left if not left[name]]:
+        warnings.warn(
+            f"{folder} still holds {listed(kept)} from the earlier report, "
+            "which may have been edited and so was not removed",
+            stacklevel=3,
+        )
+    return written
 
 
-def _make_files(
-    summary: Summary, folder: Path, figure_format: str, table_format: str
-) -> dict[str, bytes]:
-    """Write all but the page, and return the images for it."""
+@contextmanager
+def _existing(folder: Path) -> Iterator[None]:
+    """Make a folder if need be, and leave no empty one behind on failure."""
+    missing = [place for place in (folder, *folder.parents) if not place.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        with suppress(OSError):
+            for place in missing:
+                place.rmdir()
+        raise
+
+
+def _tables_and_trees(summary: Summary, table_format: str) -> dict[str, bytes]:
     tables = (
         summary.labels,
         summary.certainty.elements if summary.certainty else None,
@@ -102,12 +152,10 @@ def _make_files(
         summary.elements,
         summary.diagnostics.table if summary.diagnostics else None,
     )
-    for name, table in zip(_TABLES, tables, strict=True):
-        if table is not None:
-            write_table(table, folder / f"{name}.{table_format}", index=True)
-    for name in _TREES:
-        write_tree(summary.tree, folder / name)
-    images = figures.draw_figures(summary, figure_format)
-    for name, content in images.items():
-        (folder / name).write_bytes(content)
-    return images
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, table in zip(_TABLES, tables, strict=True):
+            if table is not None:
+                write_table(table, Path(scratch, f"{name}.{table_format}"), index=True)
+        for name in _TREES:
+            write_tree(summary.tree, Path(scratch, name))
+        return {file.name: file.read_bytes() for file in Path(scratch).iterdir()}
