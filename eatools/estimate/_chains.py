@@ -9,8 +9,7 @@ import xarray as xr
 
 from eatools._checks import shown
 from eatools.estimate._draws import Draws, by_size, groups
-from eatools.samples import SAMPLE, standard_form
-from eatools.samples.names import CHAIN, DRAW
+from eatools.samples import CHAIN, DRAW, SAMPLE, standard_form
 
 FEWEST_DRAWS = 8
 MOST_CHAINS = 256

@@ -6,8 +6,7 @@ import numpy as np
 import xarray as xr
 
 from eatools._checks import shown
-from eatools.samples import SAMPLE, standard_form
-from eatools.samples.names import CHAIN, DRAW
+from eatools.samples import CHAIN, DRAW, OBSERVED, SAMPLE, compact_form
 
 # The names that samplers, and R's data frames, give to numbered draws.
 _DRAW_NAME = re.compile(
@@ -24,11 +23,13 @@ def has_chain_coordinates(z: xr.DataArray) -> bool:
 
 def why_independent(z: xr.DataArray) -> str | None:
     """Say what marks the samples as separate runs, or return None if nothing does."""
-    z = standard_form(z)
+    z = compact_form(z)
     if z.attrs.get("independent"):
         return "the samples are independent runs"
     if has_chain_coordinates(z):
         return None
+    if OBSERVED in z.coords:
+        return "the samples are runs on subsets of the elements"
     for name in _SETTINGS:
         if name in z.coords and z[name].dims == (SAMPLE,) and z[name].to_index().nunique() > 1:
             return f"the samples are runs that differ in {shown(name)}"

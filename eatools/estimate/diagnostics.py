@@ -14,8 +14,8 @@ from eatools.estimate._inputs import given_or_estimated
 from eatools.estimate._losses import Loss
 from eatools.estimate._runs import has_chain_coordinates, order_matters, why_independent
 from eatools.estimate.display import Displayed
-from eatools.samples import SampleSet, compact
-from eatools.samples.names import CHAIN, DRAW
+from eatools.estimate.features import expected_faro, uses_faro
+from eatools.samples import CHAIN, DRAW, SampleSet, compact, compact_form
 from eatools.stats import entropy, n_blocks
 
 
@@ -95,9 +95,11 @@ def diagnose(
         A sample array, with burn-in removed. The ``chain`` and ``draw`` coordinates arrange it;
         without them it is one chain, in order, whose halves are compared. Longer chains lose
         their first draws to match the shortest. Sample weights are not used. A feature allocation
-        has no estimate or table of elements, and its distances compare pairwise occurrence.
+        has no table of elements, and its distances compare pairwise occurrence. Samples that
+        observe nothing are left out; any other unobserved element is refused.
     labels
         The estimate, as for :func:`expected_loss`; by default ``point_estimate(z, seed=seed)``.
+        A feature allocation has a trace of its FARO loss only if its table is given.
     max_rhat, min_ess
         The limits of R-hat and of the bulk effective sample size.
 
@@ -112,13 +114,20 @@ def diagnose(
     """
     max_rhat = check_number("max_rhat", max_rhat, at_least=1)
     min_ess = check_number("min_ess", min_ess, at_least=0)
-    chains, samples = split_into_chains(z), compact(z)
+    z = compact_form(z)
+    samples = compact(z)
+    if samples.observed is not None:
+        raise NotChainsError(
+            "diagnose needs every element in every sample, but some are unobserved; subsampled "
+            "runs have no mixing to check, and of a chain, select the elements that it covers"
+        )
+    chains = split_into_chains(z)
     series = {
         "n_blocks": n_blocks(z, per_sample=True).to_numpy() if samples.base is None else None,
         "entropy": entropy(z, per_sample=True).to_numpy(),
     }
     elements = None
-    if samples.is_partition or labels is not None:
+    if not uses_faro(z, labels=labels):
         draws = Draws.of(samples.partition_labels("diagnose with labels"), samples.weights)
         estimated = z.drop_vars("block_weight", errors="ignore")
         codes, _ = given_or_estimated(labels, estimated, samples.elements, seed)
@@ -129,6 +138,8 @@ def diagnose(
         )
         elements = disagreement(draws, chains).set_axis(samples.elements)
     else:
+        if labels is not None:
+            series["distance to estimate"] = expected_faro(z, labels, 1, True).to_numpy()
         distances = _pair_distances(samples, chains)
     for name, values in zip(chains.group_names, distances, strict=True):
         series[f"distance to {chains.describe(name)}"] = values

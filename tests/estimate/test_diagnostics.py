@@ -124,3 +124,15 @@ def test_unmarked_samples_are_warned_about_only_if_their_order_shows_a_chain():
         assert not diagnose_if_chains(runs.assign_coords(draw=runs.sample)).ok
         with pytest.raises(NotChainsError, match="no sign of a chain"):
             diagnose_if_chains(runs)
+
+
+def test_blank_samples_are_left_out_and_other_unobserved_elements_refused():
+    rows = noisy_draws(10, 60, 2, 0.3, 0)
+    z = chained(rows[:20], rows[20:40], rows[40:])
+    kept = z.isel(sample=slice(20, None))
+    assert ea.diagnose(z.where(z.chain > 0)).table.equals(ea.diagnose(kept).table)
+    holed = z.where((z.sample + z.element) % 5 > 0)
+    with pytest.raises(NotChainsError, match="some are unobserved"):
+        ea.diagnose(holed)
+    with pytest.raises(NotChainsError, match="runs on subsets"):
+        diagnose_if_chains(holed.drop_vars("chain"))
