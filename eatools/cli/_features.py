@@ -9,8 +9,8 @@ import pandas as pd
 from eatools._checks import listed
 from eatools._labels import split_column
 from eatools._numeric import text_columns
+from eatools._precomputed import check_dissimilarity
 from eatools.cli._wording import say
-from eatools.embedding.precomputed import check_dissimilarity
 from eatools.io import read_table
 
 drop_option = click.option(

@@ -9,8 +9,8 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import listed, shown
-from eatools._labels import with_names
-from eatools.samples.assemble import along, finish, positions_by_name, weight_coords
+from eatools._labels import aligned, with_names
+from eatools.samples.assemble import along, finish, weight_coords
 from eatools.samples.dense import check_numbers, store_of_entries
 from eatools.samples.names import BLOCK, BLOCK_NAME, BLOCK_WEIGHT, ELEMENT, SAMPLE
 from eatools.samples.sampleset import check_element_names
@@ -64,9 +64,8 @@ def from_blocks(
     if _is_one_sample(given):
         given, block_weights = [given], None if block_weights is None else [block_weights]
     sample_names = pd.Index(list(given) if isinstance(given, Mapping) else range(len(given)))
-    if isinstance(by_sample := with_names(block_weights), pd.Series):
-        order = positions_by_name(by_sample.index, sample_names, "block_weights", SAMPLE)
-        block_weights = by_sample.iloc[order].tolist()
+    if isinstance(with_names(block_weights), pd.Series):
+        block_weights = aligned(block_weights, sample_names, "block_weights", SAMPLE).tolist()
     listing = _contents(given)
     width = max(len(sample) for sample in listing)
     rows, members, numbers = _entries(listing, width)

@@ -8,13 +8,13 @@ import xarray as xr
 from scipy import sparse
 
 from eatools._checks import listed
+from eatools._labels import aligned, is_numbered
 from eatools._numeric import text_columns
 from eatools.samples.assemble import (
     along,
     finish,
     flat_coords,
     index_coords,
-    positions_by_name,
     weight_coords,
 )
 from eatools.samples.combine import in_order_of
@@ -143,10 +143,10 @@ def _weight_table(block_weights: Any, axes: Axes) -> np.ndarray:
     if isinstance(block_weights, xr.DataArray) and set(block_weights.dims) == {SAMPLE, BLOCK}:
         block_weights = block_weights.transpose(SAMPLE, BLOCK).to_pandas()
     if isinstance(block_weights, pd.DataFrame):
-        for axis, (names, dim) in enumerate([(axes.samples, SAMPLE), (axes.blocks, BLOCK)]):
-            if not (given := block_weights.axes[axis]).equals(pd.RangeIndex(len(given))):
-                order = positions_by_name(given, names, "block_weights", dim)
-                block_weights = block_weights.take(order, axis=axis)
+        for names, dim in [(axes.samples, SAMPLE), (axes.blocks, BLOCK)]:
+            if not is_numbered(block_weights.index):
+                block_weights = aligned(block_weights, names, "block_weights", dim)
+            block_weights = block_weights.T
     if np.shape(block_weights) != shape:
         raise ValueError(f"block_weights has the shape {np.shape(block_weights)}, not {shape}")
     return np.asarray(block_weights, float)

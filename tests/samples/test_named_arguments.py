@@ -50,7 +50,7 @@ def test_block_weights_of_named_samples():
     samples = {"s": [{"a"}, {"b"}], "t": [{"a"}, {"a", "b"}]}
     z = ea.from_blocks(samples, block_weights={"t": [3, 4], "s": [1, 2]})
     assert z["block_weight"].values.tolist() == [[1, 2], [3, 4]]
-    with pytest.raises(ValueError, match="no value for the sample 's'"):
+    with pytest.raises(ValueError, match="block_weights has no entry for 's'"):
         ea.from_blocks(samples, block_weights={"t": [3, 4], "u": [1, 2]})
 
 
