@@ -92,7 +92,13 @@ def read_labels(
         with naming(source):
             table = parse_table(source, labels=True, as_text=as_text, **options)
             part = _read_part(table, elements, columns, variable, column, noise, missing)
-            parts.append(_in_order_of(parts[0], part, source_name(sources[0])) if parts else part)
+            same = parts and missing is None
+            parts.append(_in_order_of(parts[0], part, source_name(sources[0])) if same else part)
+    everyone = parts[0].elements.append([part.elements for part in parts[1:]]).unique()
+    for part in parts:
+        if not part.elements.equals(everyone):
+            frame = pd.DataFrame(part.values, columns=part.elements)
+            part.values, part.elements = frame.reindex(columns=everyone).to_numpy(), everyone
     samples = _joined_samples([part.samples for part in parts])
     if weights is not None and column is None:
         given = read_weights(weights) if isinstance(weights, str | os.PathLike) else weights

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import listed, shown
+from eatools._checks import check_choice, listed, shown
 from eatools._labels import aligned, with_names
 from eatools.samples.assemble import along, finish, weight_coords
 from eatools.samples.dense import check_numbers, store_of_entries
-from eatools.samples.names import BLOCK, BLOCK_NAME, BLOCK_WEIGHT, ELEMENT, SAMPLE
+from eatools.samples.names import BLOCK, BLOCK_NAME, BLOCK_WEIGHT, ELEMENT, OBSERVED, SAMPLE
 from eatools.samples.sampleset import check_element_names
 
 
@@ -20,6 +20,7 @@ def from_blocks(
     samples: Iterable[Any],
     *,
     elements: Iterable[Any] | None = None,
+    missing: str | None = None,
     weights: Any = None,
     block_weights: Any = None,
     counts: bool | None = None,
@@ -37,6 +38,9 @@ def from_blocks(
         from block name to block, and a block a dict from element to occurrence number.
     elements : list, optional
         All the elements, in order. By default, those that occur, sorted.
+    missing : "absent" or "unobserved", optional
+        What it means that no block of a sample holds an element: by default just that, or else
+        that the sample did not look at it.
     weights : array, optional
         A weight for each sample.
     block_weights : list of lists, optional
@@ -56,6 +60,7 @@ def from_blocks(
     >>> z.element.values.tolist()
     ['a', 'b', 'c']
     """
+    check_choice("missing", missing, (None, "absent", "unobserved"))
     if isinstance(samples, str | bytes) or not isinstance(samples, Iterable):
         raise TypeError(f"expected a list of samples of blocks, not {type(samples).__name__}")
     given: Any = samples if isinstance(samples, Collection) else list(samples)
@@ -70,10 +75,19 @@ def from_blocks(
     width = max(len(sample) for sample in listing)
     rows, members, numbers = _entries(listing, width)
     names, positions = _element_positions(members, elements)
-    coords = {SAMPLE: sample_names.to_numpy(), ELEMENT: names.to_numpy()}
+    coords: dict[str, Any] = {SAMPLE: sample_names.to_numpy(), ELEMENT: names.to_numpy()}
     coords |= weight_coords(weights, sample_names) | _block_coords(listing, block_weights, width)
     store = store_of_entries(rows, positions, numbers, (len(listing), len(names), width))
+    if missing == "unobserved":
+        coords |= observed_coords(rows // width, positions, store.shape[:2])
     return finish(store, coords, counts, recurrence_base, blocks_as_samples)
+
+
+def observed_coords(samples: Any, elements: Any, shape: tuple[int, ...]) -> dict[str, Any]:
+    """Give the coordinate that marks just these (sample, element) cells as observed, if needed."""
+    observed = np.zeros(shape, bool)
+    observed[samples, elements] = True
+    return {} if observed.all() else {OBSERVED: ((SAMPLE, ELEMENT), observed)}
 
 
 def _is_group(value: Any) -> bool:

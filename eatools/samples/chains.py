@@ -10,6 +10,7 @@ import xarray as xr
 from eatools._checks import check_count
 from eatools.samples.names import CHAIN, DRAW, SAMPLE
 
+SETTINGS = ("k", "resolution", "seed")  # coordinates in which separate runs differ
 CHAIN_TITLE = re.compile(r"\.?chain(__)?", re.I)
 DRAW_TITLE = re.compile(r"\.?(iter|iteration|draw|sweep)(__)?", re.I)
 WEIGHT_TITLE = re.compile(r"\.?(log_?)?weights?", re.I)

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from eatools._checks import shown
+from eatools._errors import InputError, Keyword
 from eatools._parallel import spans, thread_map
 from eatools.samples.storage import CELLS_PER_STEP, LabelStore, join_samples, label_dtype
 
-MISSING = ("singleton", "absent", "drop_samples", "drop_elements")
+MISSING = ("unobserved", "singleton", "absent", "drop_samples", "drop_elements")
 _WIDEST_RANGE = 2**20
 
 
@@ -48,6 +49,25 @@ def gaps_in(values: np.ndarray) -> np.ndarray:
     return np.array([*blank, True])[codes].reshape(values.shape)
 
 
+def missing_label(subject: str) -> InputError:
+    """Ask what it means that ``subject``, a label, is missing."""
+    return InputError(
+        f"{subject} is missing. Say what that means: ",
+        *(Keyword("missing", "unobserved"), " (not sampled, so no evidence either way), "),
+        *(Keyword("missing", "singleton"), " (a block of its own), "),
+        *(Keyword("missing", "absent"), " (in no block), "),
+        *(Keyword("missing", "drop_samples"), " or ", Keyword("missing", "drop_elements")),
+    )
+
+
+def _minus_one(subject: str) -> InputError:
+    return InputError(
+        *(f"{subject} is -1. Pass ", Keyword("noise", -1)),
+        " if it marks unclustered elements (each becomes a block of its own), or ",
+        *(Keyword("noise", None), " if it is an ordinary label"),
+    )
+
+
 def encode(
     values: np.ndarray, rules: LabelRules, first_sample: int = 0
 ) -> tuple[LabelStore, np.ndarray | None]:
@@ -75,10 +95,12 @@ def _encode_rows(
 
     codes, distinct = _codes(values)
 
-    def refuse(is_bad: np.ndarray, problem: str) -> None:
+    def refuse(is_bad: np.ndarray, problem: str | Callable[[str], InputError]) -> None:
         if is_bad.any() and (cells := is_bad[codes]).any():
             row, column = divmod(int(cells.argmax()), codes.shape[1])
             cell = rules.place(first_sample + row, column)
+            if callable(problem):
+                raise problem(f"the label at {cell}")
             raise ValueError(problem.format(cell=cell, label=shown(values[row, column])))
 
     is_gap = np.append(gaps_in(distinct), True)
@@ -93,24 +115,15 @@ def _encode_rows(
             "labels as integers or text",
         )
     if rules.missing is None:
-        refuse(
-            is_gap,
-            'the label at {cell} is missing. Say what that means: missing="singleton" (a block '
-            'of its own), missing="absent" (in no block), missing="drop_samples" or '
-            'missing="drop_elements"',
-        )
+        refuse(is_gap, missing_label)
     unstated = rules.noise is UNSTATED or _is_word_among_numbers(rules.noise, distinct)
     is_noise = np.append(_matches(distinct, -1 if unstated else rules.noise), False)
     if unstated:
-        refuse(
-            is_noise,
-            "the label at {cell} is -1. Pass noise=-1 if it marks unclustered elements (each "
-            "becomes a block of its own), or noise=None if it is an ordinary label",
-        )
+        refuse(is_noise, _minus_one)
     if rules.missing is not None or is_noise.any():
         meaning = np.arange(len(is_gap), dtype=np.int32)
         meaning[is_noise] = ALONE
-        meaning[is_gap] = ABSENT if rules.missing == "absent" else ALONE
+        meaning[is_gap] = ABSENT if rules.missing in ("absent", "unobserved") else ALONE
         codes = meaning[codes]
     labels = np.empty_like(codes)
     width = number_blocks(codes, np.full(len(is_gap), -1, np.int32), labels)

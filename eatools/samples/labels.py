@@ -9,9 +9,10 @@ import xarray as xr
 
 from eatools._checks import check_choice, shown
 from eatools.samples.assemble import flat_coords, labelled, weight_coords
+from eatools.samples.chains import SETTINGS
 from eatools.samples.duck import CompactArray
 from eatools.samples.encode import MISSING, UNSTATED, LabelRules, encode, gaps_in
-from eatools.samples.names import BLOCK, BLOCK_NAME, CHAIN, DRAW, ELEMENT, SAMPLE, WEIGHT
+from eatools.samples.names import BLOCK, BLOCK_NAME, CHAIN, DRAW, ELEMENT, OBSERVED, SAMPLE, WEIGHT
 from eatools.samples.orientation import oriented
 from eatools.samples.sampleset import compact, standard_form
 from eatools.samples.storage import LabelStore, label_dtype
@@ -39,9 +40,9 @@ def from_labels(
     noise : label or None, optional
         The label of unclustered elements, each of which becomes a block of its own. Needed when
         the table holds -1; None says that -1 is an ordinary label.
-    missing : "singleton", "absent", "drop_samples" or "drop_elements", optional
-        What an empty label means: a block of its own, no block, or that its sample or its
-        element is left out. Needed when there are any.
+    missing : "unobserved", "singleton", "absent", "drop_samples" or "drop_elements", optional
+        What an empty label means: that the sample did not look at the element, a block of its
+        own, no block, or that its sample or its element is left out. Needed when there are any.
     weights : array or Series, optional
         A weight for each sample.
 
@@ -68,16 +69,25 @@ def from_labels(
 
     rules, coords = LabelRules(noise, missing, place), flat_coords(array)
     if array.chunks is not None:
+        if missing == "unobserved":
+            coords[OBSERVED] = ~_gaps(array).variable
         return labelled(_encode_lazily(array.data, rules), coords)
     store, block_names = encode(array.values, rules)
+    if missing == "unobserved" and not (observed := store.labels >= 0).all():
+        if not observed.any():
+            raise ValueError("every label is missing, so no sample observes any element")
+        coords[OBSERVED] = ((SAMPLE, ELEMENT), observed)
     if block_names is not None:
         coords[BLOCK_NAME] = ((SAMPLE, BLOCK), block_names)
     return labelled(CompactArray(store), coords)
 
 
+def _gaps(array: xr.DataArray) -> xr.DataArray:
+    return xr.apply_ufunc(gaps_in, array, dask="parallelized", output_dtypes=[bool])
+
+
 def _without_gaps(array: xr.DataArray, dim: str) -> xr.DataArray:
-    gaps = xr.apply_ufunc(gaps_in, array, dask="parallelized", output_dtypes=[bool])
-    complete = ~gaps.any(ELEMENT if dim == SAMPLE else SAMPLE).values
+    complete = ~_gaps(array).any(ELEMENT if dim == SAMPLE else SAMPLE).values
     if not complete.any():
         raise ValueError(f"every {dim} has a missing label, so dropping them leaves nothing")
     return array.isel({dim: np.flatnonzero(complete)})
@@ -119,9 +129,10 @@ def to_labels(z: xr.DataArray, *, renumber: bool = False) -> pd.DataFrame:
     """Return partitions as a (sample, element) table of labels.
 
     Text labels come back as they were given. Otherwise, or with ``renumber=True``, each sample's
-    blocks are numbered from 0 in order of first appearance. An element in no block gets a
-    missing value; one in several blocks is an error. The coordinates ``chain``, ``draw`` and
-    ``weight`` become further levels of the index, so that a saved table keeps them.
+    blocks are numbered from 0 in order of first appearance. An element that is unobserved or in
+    no block gets a missing value; one in several blocks is an error. The coordinates ``chain``,
+    ``draw`` and ``weight``, and the settings ``k``, ``resolution`` and ``seed``, become further
+    levels of the index, so that a saved table keeps them.
 
     Examples
     --------
@@ -129,7 +140,7 @@ def to_labels(z: xr.DataArray, *, renumber: bool = False) -> pd.DataFrame:
     [[0, 0, 1], [0, 1, 1]]
     """
     z = standard_form(z)
-    content = compact(z)
+    content = compact(z, keep_blank=True)
     positions = content.labels
     if positions is None and content.base is None:
         store = content.store.to_blocks().to_labels()
@@ -152,9 +163,8 @@ def to_labels(z: xr.DataArray, *, renumber: bool = False) -> pd.DataFrame:
 
 def _rows(z: xr.DataArray, samples: pd.Index) -> pd.Index:
     """Name the rows by all that ``from_labels`` needs to rebuild the samples."""
-    kept = [
-        name for name in (CHAIN, DRAW, WEIGHT) if name in z.coords and z[name].dims == (SAMPLE,)
-    ]
+    wanted = (CHAIN, DRAW, WEIGHT, *SETTINGS)
+    kept = [name for name in wanted if name in z.coords and z[name].dims == (SAMPLE,)]
     if not kept:
         return samples
     levels = [] if isinstance(z.indexes.get(SAMPLE), pd.MultiIndex) else [samples]

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 from scipy import sparse
 
-from eatools._checks import listed
+from eatools._checks import check_choice, listed
 from eatools._labels import aligned, is_numbered
 from eatools._numeric import text_columns
 from eatools.samples.assemble import (
@@ -18,15 +18,24 @@ from eatools.samples.assemble import (
     weight_coords,
 )
 from eatools.samples.combine import in_order_of
-from eatools.samples.dense import check_numbers, store_of, store_of_entries
-from eatools.samples.names import BLOCK, BLOCK_WEIGHT, DIMS, ELEMENT, RECURRENCE_BASE, SAMPLE
-from eatools.samples.sampleset import Axes, axes_of, standard_form
+from eatools.samples.dense import check_numbers, content_of, store_of_entries
+from eatools.samples.names import (
+    BLOCK,
+    BLOCK_WEIGHT,
+    DIMS,
+    ELEMENT,
+    OBSERVED,
+    RECURRENCE_BASE,
+    SAMPLE,
+)
+from eatools.samples.sampleset import Axes, axes_of, observed_coordinate, standard_form
 from eatools.samples.storage import Store
 
 
 def from_membership(
     table: Any,
     *,
+    missing: str | None = None,
     weights: Any = None,
     block_weights: Any = None,
     counts: bool | None = None,
@@ -41,6 +50,10 @@ def from_membership(
         True or 1 where the element is in the block. Two dimensions are (element, block) and
         make one sample; three are (sample, element, block). Axes so named may be in any order.
         A list of DataFrames is several samples, whose elements are matched by name.
+    missing : "unobserved" or "absent", optional
+        For tables with different elements: a sample did not look at an element that its table
+        lacks, or has it in no block. "absent" also reads NaN as 0. Otherwise an element whose
+        cells in a sample are all NaN is unobserved there.
     weights : array, optional
         A weight for each sample.
     block_weights : array or Series, optional
@@ -53,13 +66,19 @@ def from_membership(
     >>> dict(from_membership([[1, 0], [1, 1], [0, 1]]).sizes)
     {'sample': 1, 'element': 3, 'block': 2}
     """
+    check_choice("missing", missing, (None, "unobserved", "absent"))
     coords: dict[Any, Any] = {}
     if sparse.issparse(table):
         store, axes = _from_sparse(table)
     else:
-        array = _as_data_array(table)
+        array = _as_data_array(table, missing)
+        array = array.fillna(0) if missing == "absent" and array.dtype.kind in "fO" else array
         axes, coords = axes_of(array), flat_coords(array)
-        store = store_of(array.data, axes.place)
+        store, observed = content_of(array.data, axes.place)
+        if observed is not None:
+            stated = observed_coordinate(array)
+            observed = observed if stated is None else observed & (stated.values != 0)
+            coords[OBSERVED] = ((SAMPLE, ELEMENT), observed)
     if (base := coords.pop(RECURRENCE_BASE, None)) is not None and counts is not False:
         counts, recurrence_base = True, recurrence_base or base.values.max().item()
     coords |= weight_coords(weights, axes.samples, coords)
@@ -77,13 +96,13 @@ def _from_sparse(table: Any) -> tuple[Store, Axes]:
     return store_of_entries(entries.col, entries.row, entries.data, shape), axes
 
 
-def _as_data_array(table: Any) -> xr.DataArray:
+def _as_data_array(table: Any, missing: str | None = None) -> xr.DataArray:
     if isinstance(table, pd.DataFrame):
         return _from_frame(table)
     if isinstance(table, list | tuple) and any(
         isinstance(part, pd.DataFrame | xr.DataArray) for part in table
     ):
-        return _stacked([_as_data_array(part) for part in table])
+        return _stacked([_as_data_array(part) for part in table], missing)
     if not hasattr(table, "ndim"):
         table = _from_lists(table)
     if table.ndim not in (2, 3):
@@ -102,14 +121,21 @@ def _as_data_array(table: Any) -> xr.DataArray:
     return standard_form(table)
 
 
-def _stacked(parts: list[xr.DataArray]) -> xr.DataArray:
+def _stacked(parts: list[xr.DataArray], missing: str | None) -> xr.DataArray:
     """Join named tables by their elements' names. Blocks keep theirs if all tables agree."""
+    if missing is not None:
+        names = [part.get_index(ELEMENT) for part in parts]
+        everyone = names[0].append(names[1:]).unique()
+        parts = [part.astype(float).reindex({ELEMENT: everyone}) for part in parts]
     first = axes_of(parts[0])
     same_blocks = all(axes_of(part).blocks.equals(first.blocks) for part in parts)
     width, arrays = max(part.sizes[BLOCK] for part in parts), []
     for number, part in enumerate(parts):
         values = in_order_of(parts[0], part, number).values
-        arrays.append(np.pad(values, ((0, 0), (0, 0), (0, width - values.shape[2]))))
+        padding = np.zeros((*values.shape[:2], width - values.shape[2]), values.dtype)
+        if (unobserved := pd.isna(values).all(axis=2)).any():
+            padding[unobserved] = np.nan
+        arrays.append(np.concatenate([values, padding], axis=2))
     coords = {ELEMENT: first.elements} | ({BLOCK: first.blocks} if same_blocks else {})
     return xr.DataArray(np.concatenate(arrays), coords, DIMS)
 
