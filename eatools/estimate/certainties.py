@@ -12,6 +12,8 @@ from eatools.estimate._draws import Draws
 from eatools.estimate._inputs import given_or_estimated, partitions
 from eatools.estimate._losses import Loss
 from eatools.estimate.display import Displayed
+from eatools.estimate.features import feature_certainty, uses_faro
+from eatools.samples import compact_form
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +44,7 @@ class Certainty(Displayed):
         ]
 
 
-def certainty(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Certainty:
+def certainty(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Any:
     """Measure how sure each label of a clustering is.
 
     An element's certainty is the chance that a sample puts it with a random other member of its
@@ -52,9 +54,14 @@ def certainty(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Certaint
     Parameters
     ----------
     z
-        A sample array of partitions. Sample weights count.
+        A sample array. Sample weights count.
     labels
         A clustering, as for :func:`expected_loss`; by default ``point_estimate(z, seed=seed)``.
+
+    Returns
+    -------
+    Certainty or FeatureCertainty
+        The second, for a table of features, has each cell's and each feature's probability.
 
     Examples
     --------
@@ -68,6 +75,9 @@ def certainty(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Certaint
     2             y        0.5         x                 0.50
     3             y        0.5      <NA>                 0.00
     """
+    z = compact_form(z)
+    if uses_faro(z, labels=labels):
+        return feature_certainty(z, labels, seed)
     samples, draws = partitions(z, "certainty")
     codes, names = given_or_estimated(labels, z, samples.elements, seed)
     sizes = np.bincount(codes)

@@ -3,35 +3,45 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_choice, check_count, random_generator
 from eatools.estimate._draws import Draws, by_size
 from eatools.estimate._inputs import cluster_codes, cluster_series, partitions, per_sample_array
 from eatools.estimate._losses import Loss
+from eatools.estimate.features import estimate_features, expected_faro, uses_faro
+from eatools.samples import compact, compact_form
 
 
 def expected_loss(
-    z: xr.DataArray, labels: Any, loss: str = "vi", *, a: float = 1.0, per_sample: bool = False
+    z: xr.DataArray,
+    labels: Any,
+    loss: str | None = None,
+    *,
+    a: float = 1.0,
+    per_sample: bool = False,
 ) -> xr.DataArray:
     """Return the mean loss between a clustering and the samples.
 
     Parameters
     ----------
     z
-        A sample array of partitions.
+        A sample array.
     labels
         A cluster for each element: a Series or mapping by name, a sequence by position, or the
-        name of an element coordinate. Every value, -1 included, is an ordinary cluster.
+        name of an element coordinate. Every value, -1 included, is an ordinary cluster. Or an
+        element x feature table of 0 and 1, which feature allocations need.
     loss
         ``"vi"``, variation of information in nats; ``"binder"``, twice the pairs in dispute over
         n squared; ``"ari"``, one minus the adjusted Rand index; ``"nvi"``, normalised VI;
         ``"id"`` and ``"nid"``, information distance in nats and normalised; or ``"vi_lb"`` and
-        ``"ari_approx"``, the approximations that depend only on pairwise occurrence.
+        ``"ari_approx"``, the approximations that depend only on pairwise occurrence. ``"faro"``
+        counts the cells in which a table differs from a sample, once their features are matched.
+        The default is ``"vi"``, or for a table ``"faro"``.
     a
         For ``"vi"`` and ``"binder"``: the cost, from 0 to 2, of splitting what a sample joins.
-        Joining what it splits costs ``2 - a``.
+        Joining what it splits costs ``2 - a``. For ``"faro"``: the cost of a membership that the
+        sample lacks; missing one costs ``2 - a``.
     per_sample
         Return the loss against each sample.
 
@@ -42,8 +52,10 @@ def expected_loss(
     >>> ea.expected_loss(z, ["x", "x", "y", "y"], "binder", per_sample=True).values
     array([0.   , 0.375])
     """
+    if uses_faro(z, loss, labels):
+        return expected_faro(z, labels, a, per_sample)
     samples, draws = partitions(z, "expected_loss")
-    rule = Loss(loss, samples.n_elements, a)
+    rule = Loss("vi" if loss is None else loss, samples.n_elements, a)
     codes, _ = cluster_codes(labels, z, samples.elements)
     if per_sample:
         return per_sample_array(z, rule.per_sample(draws, codes), "loss", rule)
@@ -52,14 +64,14 @@ def expected_loss(
 
 def point_estimate(
     z: xr.DataArray,
-    loss: str = "vi",
+    loss: str | None = None,
     seed: int = 0,
     *,
     a: float = 1.0,
     max_clusters: int | None = None,
     method: str = "search",
     starts: int = 8,
-) -> pd.Series:
+) -> Any:
     """Find the clustering of least expected loss. The number of clusters follows from it.
 
     Up to 8 elements, every partition is tried. Beyond that the search is a heuristic: it moves
@@ -68,17 +80,17 @@ def point_estimate(
     Parameters
     ----------
     z
-        A sample array of partitions. Sample weights count.
+        A sample array. Sample weights count.
     loss
         Any loss of :func:`expected_loss`. VI favours few clusters; Binder's loss sets doubtful
-        elements apart.
+        elements apart. The default is ``"vi"``, or for a feature allocation ``"faro"``.
     seed
         The same seed gives the same result, whatever the blocks' names or the thread count.
     a
-        For ``"vi"`` and ``"binder"``: values from 1 up to 2 give fewer clusters, and values
-        down to 0 give more.
+        For ``"vi"``, ``"binder"`` and ``"faro"``: values from 1 up to 2 give fewer clusters or
+        features, and values down to 0 give more.
     max_clusters
-        A cap on the number of clusters.
+        A cap on the number of clusters or features.
     method
         ``"search"`` looks among all partitions. ``"draws"`` picks the best of the samples, which
         takes time in proportion to the square of their number.
@@ -87,13 +99,15 @@ def point_estimate(
 
     Returns
     -------
-    pandas.Series
+    pandas.Series or pandas.DataFrame
         The cluster of each element, numbered from 1 by falling size; equal sizes go by their
-        first element. ``attrs`` holds ``loss``, ``a`` and ``expected_loss``.
+        first element. Under ``"faro"``, a boolean element x feature table, numbered alike.
+        ``attrs`` holds ``loss``, ``a`` and ``expected_loss``.
 
     References
     ----------
     Dahl, Johnson and Müller (2022), Search algorithms and loss functions for Bayesian clustering.
+    Dahl, Johnson and Andros (2023), Comparison and Bayesian estimation of feature allocations.
 
     Examples
     --------
@@ -107,9 +121,12 @@ def point_estimate(
     check_choice("method", method, ("search", "draws"))
     rng = random_generator(seed)
     starts = check_count("starts", starts)
+    z = compact_form(z)
+    if uses_faro(z, loss):
+        return estimate_features(compact(z), rng, a, max_clusters, method, starts)
     samples, draws = partitions(z, "point_estimate")
     n = samples.n_elements
-    rule = Loss(loss, n, a)
+    rule = Loss("vi" if loss is None else loss, n, a)
     cap = n if max_clusters is None else min(n, check_count("max_clusters", max_clusters))
     if method == "draws":
         labels = _best_draw(draws, rule, cap)

@@ -214,9 +214,7 @@ def test_bad_input(call, message):
         call(ea.from_labels([[1, 1, 2]]))
 
 
-@pytest.mark.parametrize(
-    "name", ["point_estimate", "prune", "certainty", "credible_ball", "confident_core"]
-)
+@pytest.mark.parametrize("name", ["prune", "credible_ball", "confident_core"])
 def test_feature_allocations_are_refused_by_name(name):
     with pytest.raises(ValueError, match=f"{name} needs partitions.*'b' is in 2 blocks"):
         getattr(ea, name)(ea.from_blocks([[["a", "b"], ["b", "c"]]]))
