@@ -5,6 +5,7 @@ Names imported as themselves are for the project's other packages, and are not p
 
 from eatools.plot.chains import diagnostics, disagreement, trace
 from eatools.plot.dendrograms import dendrogram
+from eatools.plot.diagrams import block_count_varies as block_count_varies
 from eatools.plot.diagrams import cuot, n_blocks, young
 from eatools.plot.entropies import entropy_grid, entropy_sequence, information
 from eatools.plot.heatmaps import heatmap

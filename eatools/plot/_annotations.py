@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -12,13 +13,14 @@ from matplotlib.colors import Normalize, to_rgb
 
 from eatools._labels import aligned_labels
 from eatools.plot._margin import MOST_LEGEND_CLASSES, Margin, legend_size, swatches
-from eatools.plot.style import MISSING_COLOR, class_colors
-from eatools.plot.theme import palette_color
+from eatools.plot.style import class_colors, unclustered_label
+from eatools.plot.theme import MISSING_COLOR, color_map, font_size, palette
 from eatools.tree.arrays import TreeArrays
 from eatools.tree.labels import leaf_labels
 
 _MOST_NUMBERED_CLASSES = 100
 _BAR_LENGTH = 55
+_UNCLUSTERED = "unclustered"
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,31 @@ class Annotation:
     def explain(self, margin: Margin) -> None:
         """Add the legend or colour bar."""
         if self.scale is not None:
-            margin.colorbar(self.scale, self.labels.name, length=_BAR_LENGTH)
+            margin.colorbar(self.scale, self.labels.name, font_size(_BAR_LENGTH))
         elif len(self.colors) <= MOST_LEGEND_CLASSES:
             margin.legend(swatches(self.colors), self.labels.name)
+
+    def class_words(self) -> np.ndarray | None:
+        """Word each element's class so that it can follow a count, as in "92 in cluster 2"."""
+        if self.scale is not None:
+            return None
+        kind = self.labels.name if isinstance(self.labels.name, str) else "class"
+        unclustered = unclustered_label(self.labels)
+
+        def worded(label: Any) -> Any:
+            if pd.isna(label) is True:
+                return None
+            if label == unclustered:
+                return _UNCLUSTERED
+            text = str(_whole(label))
+            return f"in {kind} {text}" if text.lstrip("-")[:1].isdigit() else text
+
+        return np.array([worded(label) for label in self.labels.tolist()], dtype=object)
+
+
+def _whole(label: Any) -> Any:
+    """One missing label makes floats of all cluster numbers."""
+    return int(label) if isinstance(label, float) and label.is_integer() else label
 
 
 def keys_size(annotations: list[Annotation]) -> tuple[float, float]:
@@ -43,7 +67,7 @@ def keys_size(annotations: list[Annotation]) -> tuple[float, float]:
     sizes = [(0.0, 0.0)]
     for annotation in annotations:
         if annotation.scale is not None:
-            sizes.append((50, _BAR_LENGTH + 16))
+            sizes.append((font_size(50), font_size(_BAR_LENGTH + 16)))
         elif len(annotation.colors) <= MOST_LEGEND_CLASSES:
             sizes.append(legend_size(list(annotation.colors), annotation.labels.name))
     return max(width for width, _ in sizes) / 72, sum(height for _, height in sizes) / 72
@@ -55,27 +79,29 @@ def annotate(
     """Colour the labels. ``colors`` overrides classes; ``skip`` passes over colours in use."""
     if _is_measurement(labels):
         values = np.ma.masked_invalid(labels.to_numpy(dtype=float, na_value=np.nan))
-        scale = ScalarMappable(Normalize(values.min(), values.max()), "viridis")
+        cmap = color_map(mpl.colormaps["viridis"])
+        scale = ScalarMappable(Normalize(values.min(), values.max()), cmap)
         rgb = scale.to_rgba(values)[:, :3]
         rgb[np.ma.getmaskarray(values)] = to_rgb(MISSING_COLOR)
         return Annotation(labels, rgb, {}, scale)
     if not isinstance(colors, Mapping | None):
         raise TypeError(f"colors must be a dict from class to colour, not {type(colors).__name__}")
-    chosen = {
-        name: (colors or {}).get(name, palette_color(rank))
-        for rank, name in enumerate(class_colors(labels), skip)
-    }
+    chosen, unclustered = class_colors(labels), unclustered_label(labels)
+    named = [name for name in chosen if name != unclustered]
+    chosen |= zip(named, palette(skip + len(named))[skip:], strict=True)
+    chosen |= {name: color for name, color in (colors or {}).items() if name in chosen}
     table = np.array([to_rgb(color) for color in (*chosen.values(), MISSING_COLOR)])
     classes = pd.Index(list(chosen), dtype=object, tupleize_cols=False)
     codes = classes.get_indexer(pd.Index(labels.astype(object), dtype=object))
+    key = {_UNCLUSTERED if name == unclustered else _whole(name): c for name, c in chosen.items()}
     if (codes < 0).any():
-        chosen["(no label)"] = MISSING_COLOR
-    return Annotation(labels, table[codes], chosen)
+        key["(no label)"] = MISSING_COLOR
+    return Annotation(labels, table[codes], key)
 
 
 def _is_measurement(labels: pd.Series) -> bool:
     """Whole numbers are taken for cluster numbers, unless there are very many."""
-    if labels.dtype.kind not in "iuf":
+    if labels.dtype.kind not in "iuf" or unclustered_label(labels) is not None:
         return False
     known = labels.dropna()
     return bool((known % 1 != 0).any()) or known.nunique() > _MOST_NUMBERED_CLASSES

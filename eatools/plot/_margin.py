@@ -11,6 +11,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
 from eatools.plot.style import plain
+from eatools.plot.theme import font_size, line_width
 
 SMALL = 8.0  # points, for legends and notes
 SMALLEST_NAME = 4.0
@@ -28,7 +29,8 @@ def size_in_points(ax: Axes) -> tuple[float, float]:
 def name_size(room: float, rows: int) -> float:
     """Return the font size at which ``rows`` names fit into ``room`` points."""
     row = room / rows
-    return min(9.0, max(0.78 * row, min(6.0, 0.95 * row)))  # small names give up their spacing
+    # Small names give up their spacing.
+    return min(font_size(9), max(0.78 * row, min(font_size(6), 0.95 * row)))
 
 
 def shortened(name: Any) -> str:
@@ -53,8 +55,9 @@ def swatches(colors: Mapping[Any, str]) -> list[Patch]:
 def legend_size(names: Sequence[Any], title: Any) -> tuple[float, float]:
     """Estimate the width and height in points of a legend, with the gap below it."""
     columns = 1 + (len(names) - 1) // _LEGEND_ROWS
-    width = columns * (text_width([shortened(name) for name in names], SMALL) + 2.5 * SMALL)
-    return width, 1.4 * SMALL * (-(-len(names) // columns) + (title is not None)) + 10
+    size = font_size(SMALL)
+    width = columns * (text_width([shortened(name) for name in names], size) + 2.5 * size)
+    return width, 1.4 * size * (-(-len(names) // columns) + (title is not None)) + 10
 
 
 class Margin:
@@ -74,6 +77,15 @@ class Margin:
         self.ax.tick_params(axis="y", length=0, pad=2.5, labelsize=size)
         self.x += 1.05 * text_width(list(map(shortened, names)), size)
 
+    def keep_names(self) -> None:
+        """Move the names that the rows have already into the margin."""
+        self.ax.yaxis.tick_right()
+        self.ax.tick_params(axis="y", length=0, labelrotation=0)
+        if texts := self.ax.get_yticklabels():
+            self.x += text_width(
+                [text.get_text() for text in texts], float(texts[0].get_fontsize())
+            )
+
     def legend(self, handles: Sequence[Any], title: Any = None) -> None:
         """Add a legend below what is already there."""
         if not handles:
@@ -87,8 +99,8 @@ class Margin:
             bbox_to_anchor=(self.x, self.y),
             bbox_transform=self.from_corner,
             ncols=1 + (len(handles) - 1) // _LEGEND_ROWS,
-            fontsize=SMALL,
-            title_fontsize=SMALL,
+            fontsize=font_size(SMALL),
+            title_fontsize=font_size(SMALL),
             alignment="left",
             frameon=False,
             borderpad=0,
@@ -100,12 +112,13 @@ class Margin:
         )
         self.y -= legend_size([handle.get_label() for handle in handles], title)[1]
 
-    def colorbar(self, scale: ScalarMappable, title: Any, length: float = 80) -> None:
+    def colorbar(self, scale: ScalarMappable, title: Any, length: float, **options: Any) -> None:
         """Add a colour bar below what is already there."""
-        bounds = (self.x, self.y - length, 8, length)
+        bounds = (self.x, self.y - length, font_size(8), length)
         bar_axes = self.ax.inset_axes(bounds, transform=self.from_corner)
-        bar = self.ax.figure.colorbar(scale, cax=bar_axes)
-        bar.set_label("" if title is None else plain(shortened(title)), size=SMALL)
-        bar_axes.tick_params(labelsize=SMALL - 1, length=2, width=0.5)
-        bar_axes.spines["outline"].set_linewidth(0.5)
-        self.y -= length + 16
+        label = options.pop("label", "" if title is None else plain(shortened(title)))
+        bar = self.ax.figure.colorbar(scale, cax=bar_axes, **options)
+        bar.set_label(label, size=font_size(SMALL))
+        bar_axes.tick_params(labelsize=font_size(SMALL - 1), length=2, width=line_width(0.5))
+        bar_axes.spines["outline"].set_linewidth(line_width(0.5))
+        self.y -= length + font_size(16)

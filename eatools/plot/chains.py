@@ -7,25 +7,25 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from eatools import estimate
 from eatools._checks import check_choice, check_count
 from eatools.estimate import Diagnostics
 from eatools.plot._margin import shortened
-from eatools.plot.style import (
-    MISSING_COLOR,
-    PALETTE,
-    class_colors,
-    count_axis,
-    get_axes,
-    plain,
-)
+from eatools.plot.style import class_colors, count_axis, draw_line, get_axes, plain
+from eatools.plot.theme import MISSING_COLOR, accent_color, figure_size, line_width, with_defaults
 
+_MOST_NAMED_CHAINS = 20
 _MOST_POINTS = 2000  # per line; more would not show
 
 
 def trace(
-    result: Diagnostics | xr.DataArray, name: str = "entropy", *, ax: Axes | None = None
+    result: Diagnostics | xr.DataArray,
+    name: str = "entropy",
+    *,
+    ax: Axes | None = None,
+    **kwargs: Any,
 ) -> Axes:
     """Draw one label-free trace, with a line for each chain.
 
@@ -37,6 +37,8 @@ def trace(
         A row of the result's ``table``.
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.lineplot`.
 
     Examples
     --------
@@ -49,7 +51,8 @@ def trace(
     values = values.iloc[:, :: -(-values.shape[1] // _MOST_POINTS)]
     ax, colors = get_axes(ax, (7, 2.2)), class_colors(values.index)
     for chain, line in values.iterrows():
-        ax.plot(line, color=colors[chain], linewidth=0.7, alpha=0.8, label=plain(chain))
+        style = {"color": colors[chain], "lw": line_width(0.7), "alpha": 0.8, "label": plain(chain)}
+        draw_line(ax, line.index, line, kwargs, **style)
     row = result.table.loc[name]
     ax.set_title(plain(shortened(name)), loc="left", size="medium")
     ax.set_title(f"R-hat {row['rhat']:.2f}, ESS {row['ess_bulk']:,.0f}", loc="right", size="small")
@@ -58,15 +61,19 @@ def trace(
     count_axis(ax.xaxis)
     if name == "n_blocks":
         count_axis(ax.yaxis)
-    if 1 < len(values) <= len(PALETTE):
+    if 1 < len(values) <= _MOST_NAMED_CHAINS:
         key = ax.legend(title="chain", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         for line in key.get_lines():
-            line.set_linewidth(2)
+            line.set_linewidth(line_width(2))
     return ax
 
 
 def disagreement(
-    result: Diagnostics | xr.DataArray, max_elements: int = 20, *, ax: Axes | None = None
+    result: Diagnostics | xr.DataArray,
+    max_elements: int = 20,
+    *,
+    ax: Axes | None = None,
+    **kwargs: Any,
 ) -> Axes:
     """Draw the elements that the chains place most differently; disputed ones in colour.
 
@@ -78,6 +85,8 @@ def disagreement(
         How many elements to show.
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.barplot`.
 
     Examples
     --------
@@ -85,13 +94,21 @@ def disagreement(
     >>> len(ea.plot.disagreement(ea.sample_crp(10, 50, seed=0), max_elements=5).patches)
     5
     """
+    import seaborn as sns
+
     result = _diagnosed(result)
     if result.elements is None:
         raise ValueError("disagreement needs partitions, but these chains are feature allocations")
     rows = result.elements.nlargest(check_count("max_elements", max_elements), "disagreement")
     ax = get_axes(ax, (4.5, 1 + 0.2 * len(rows)))
-    colors = np.where(rows["disputed"], PALETTE[4], MISSING_COLOR)
-    ax.barh(range(len(rows)), rows["disagreement"], color=colors)
+    options = with_defaults(kwargs, Patch, color=accent_color(), saturation=1, errorbar=None)
+    before = len(ax.patches)
+    sns.barplot(
+        x=rows["disagreement"].to_numpy(), y=np.arange(len(rows)), orient="y", ax=ax, **options
+    )
+    for bar, disputed in zip(ax.patches[before:], rows["disputed"], strict=False):
+        if not disputed:
+            bar.set_facecolor(MISSING_COLOR)
     ax.set_yticks(range(len(rows)), [plain(shortened(name)) for name in rows.index], size="small")
     ax.set(xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6), xlabel="disagreement")
     ax.set_title(f"{len(result.disputed):,} disputed", loc="left", size="medium")
@@ -134,7 +151,7 @@ def diagnostics(result: Diagnostics | xr.DataArray) -> TracePanels:
     names = [*rhat.index[general], rhat[~general].idxmax()]
     has_elements = result.elements is not None
     figure = plt.figure(
-        figsize=(7 + 3 * has_elements, 0.5 + 1.4 * len(names)), layout="constrained"
+        figsize=figure_size(7 + 3 * has_elements, 0.5 + 1.4 * len(names)), layout="constrained"
     )
     parts: Any = figure.subfigures(1, 2, width_ratios=[7, 3]) if has_elements else (figure, None)
     left, right = parts

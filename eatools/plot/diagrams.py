@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.colors import PowerNorm
+from matplotlib.patches import Patch
+from matplotlib.transforms import Bbox
 
 from eatools import stats
 from eatools._checks import check_count
+from eatools._errors import InputError, Keyword
 from eatools.plot._margin import (
     SMALL,
     SMALLEST_NAME,
@@ -19,13 +22,12 @@ from eatools.plot._margin import (
     size_in_points,
     text_width,
 )
-from eatools.plot.style import INK, PALETTE, count_axis, get_axes, plain, write_cell_values
-from eatools.plot.theme import SHADES
+from eatools.plot._matrix import draw_matrix, evenly_spaced, sets_scale
+from eatools.plot.style import count_axis, get_axes, plain
+from eatools.plot.theme import color_map, font_size, ink, line_width, palette_color, with_defaults
 from eatools.samples import ELEMENT, SAMPLE, SampleSet, compact
 
-_FILL = "#cfe3f0"
 _MOST_BOXES = 30  # along either side of a Young diagram
-_MOST_CELLS = 1200  # along either side of an image
 
 
 def one_sample(z: xr.DataArray, sample: int) -> xr.DataArray:
@@ -41,6 +43,7 @@ def young(
     *,
     subset: Iterable[Any] | None = None,
     ax: Axes | None = None,
+    **kwargs: Any,
 ) -> Axes:
     """Draw the Young diagram of one sample, of a projection, or of the mean over samples.
 
@@ -57,6 +60,8 @@ def young(
         Draw the projection onto these elements.
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.histplot`.
 
     Examples
     --------
@@ -65,6 +70,8 @@ def young(
     >>> [text.get_text() for text in ax.texts]
     ['1', '3', '2']
     """
+    import seaborn as sns
+
     z = z if sample is None else one_sample(z, sample)
     z = z if subset is None else stats.project(z, subset)
     samples = compact(z)
@@ -77,14 +84,26 @@ def young(
         ax, (max(2.6, 1 + box * width), max(2, 0.9 + box * depth)) if boxed else (5.5, 3.6)
     )
 
-    edges = np.arange(len(phi) + 1) + 0.5
-    ax.stairs(phi, edges, fill=True, facecolor=_FILL, edgecolor=INK, linewidth=1)
-    if boxed:
-        _draw_boxes(ax, phi)
-        ax.set_aspect("equal", anchor="N")
-    elif single and depth <= 2 * _MOST_BOXES:
+    phi = phi if len(phi) else np.zeros(1)
+    # Without boxes, columns of one height are drawn as one.
+    firsts = np.flatnonzero(boxed | (np.diff(phi, prepend=-1) != 0))
+    options = with_defaults(
+        kwargs,
+        Patch,
+        element="bars" if boxed else "step",
+        color=palette_color(0),
+        alpha=0.25,
+        edgecolor=ink(),
+        linewidth=line_width(0.6 if boxed else 1),
+    )
+    edges = [*(firsts + 0.5), len(phi) + 0.5]
+    sns.histplot(x=firsts + 1, weights=phi[firsts], bins=edges, ax=ax, **options)
+    if boxed or (single and depth <= 2 * _MOST_BOXES):
         rows = np.arange(1, depth)
-        ax.hlines(rows, 0.5, 0.5 + (phi > rows[:, None]).sum(axis=1), color=INK, linewidth=0.5)
+        ends = 0.5 + (phi > rows[:, None]).sum(axis=1)
+        ax.hlines(rows, 0.5, ends, color=options["edgecolor"], linewidth=options["linewidth"])
+    if boxed:
+        ax.set_aspect("equal", anchor="N")
     ax.set(xlim=(0.5 - 0.01 * width, 0.5 + 1.01 * width), ylim=(1.01 * depth, -0.01 * depth))
     if boxed and single:
         _name_boxes(ax, samples, min(np.divide(size_in_points(ax), (width, depth))))
@@ -100,20 +119,14 @@ def young(
     return ax
 
 
-def _draw_boxes(ax: Axes, phi: np.ndarray) -> None:
-    boxes = [
-        [(k - 0.5, top), (k + 0.5, top), (k + 0.5, bottom), (k - 0.5, bottom)]
-        for k, height in enumerate(phi, 1)
-        for top in range(int(np.ceil(height - 1e-9)))
-        for bottom in [min(top + 1, height)]
-    ]
-    ax.add_collection(PolyCollection(boxes, facecolors="none", edgecolors=INK, linewidths=0.5))
-
-
 def _write_heights(ax: Axes, phi: np.ndarray) -> None:
-    style: Any = {"textcoords": "offset points", "ha": "center", "va": "top", "size": SMALL - 1}
+    style: Any = {
+        "textcoords": "offset points",
+        "ha": "center",
+        "va": "top",
+    }
     for k, height in enumerate(phi, 1):
-        ax.annotate(f"{height:.2f}", (k, height), (0, -2), **style)
+        ax.annotate(f"{height:.2f}", (k, height), (0, -2), size=font_size(SMALL - 1), **style)
     ax.set_ylim(bottom=max(ax.get_ylim()[0], phi.max(initial=0) + 0.4))
 
 
@@ -124,11 +137,11 @@ def _name_boxes(ax: Axes, samples: SampleSet, box: float) -> None:
     blocks.sort(key=lambda block: (-len(block), block[0]))
     lines = {i: str(samples.elements[i]).split(" ", 1) for i in np.unique(table.indices)}
     widest = text_width([line for name in lines.values() for line in name], 10)
-    size = min(10, 0.35 * box, 8.5 * box / max(widest, 1))
+    size = min(font_size(10), 0.35 * box, 8.5 * box / max(widest, 1))
     for y, block in enumerate(blocks if size >= SMALLEST_NAME else ()):
         for k, element in enumerate(block, 1):
             name = "\n".join(map(plain, lines[element]))
-            ax.text(k, y + 0.5, name, ha="center", va="center", size=size, color=INK)
+            ax.text(k, y + 0.5, name, ha="center", va="center", size=size, color=ink())
 
 
 def cuot(
@@ -136,8 +149,8 @@ def cuot(
     order: Iterable[Any] | None = None,
     *,
     max_k: int | None = None,
-    cmap: Any = None,
     ax: Axes | None = None,
+    **kwargs: Any,
 ) -> Axes:
     """Draw the CUOT matrix: how many blocks have at least k elements, as elements are added.
 
@@ -152,43 +165,46 @@ def cuot(
         The order in which to add the elements, such as ``ea.leaves(tree)``.
     max_k
         Draw only the block sizes up to this.
-    cmap
-        A matplotlib colour map.
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.heatmap`.
 
     Examples
     --------
     >>> import eatools as ea
-    >>> ea.plot.cuot(ea.datasets.seven_elements()).images[0].get_array().shape
+    >>> ea.plot.cuot(ea.datasets.seven_elements()).collections[0].get_array().shape
     (7, 5)
     """
     matrix = _cuot_matrix(z, order, max_k)
     values = matrix.to_numpy()
     values = values[:, : max(1, len(np.trim_zeros(values.max(axis=0), "b")))]
     steps, sizes = values.shape
-    shown = values[:: 1 + (steps - 1) // _MOST_CELLS, :: 1 + (sizes - 1) // _MOST_CELLS]
+    rows, columns = evenly_spaced(steps), evenly_spaced(sizes)
+    shown = pd.DataFrame(values[np.ix_(rows, columns)], rows + 1, columns + 1)
     ax = get_axes(ax, (5.2, 4))
-    image = ax.imshow(
-        np.ma.masked_equal(shown, 0),
-        cmap=SHADES if cmap is None else cmap,
-        norm=PowerNorm(0.5, 0, values.max() or 1),
-        extent=(0.5, sizes + 0.5, steps + 0.5, 0.5),
-        aspect="auto",
-        interpolation="nearest",
-    )
     width, height = size_in_points(ax)
-    if width / sizes >= 22 and height / steps >= 12:
-        write_cell_values(image, range(1, sizes + 1), range(1, steps + 1))
+    options = {"mask": shown == 0, **kwargs}
+    if options.get("cmap") is None and "center" not in options:
+        options["cmap"] = color_map()
+    if not sets_scale(options) and "center" not in options:
+        limits = options.pop("vmin", 0), options.pop("vmax", values.max() or 1)
+        options["norm"] = PowerNorm(0.5, *limits)
+    roomy = width / sizes >= font_size(22) and height / steps >= font_size(12)
+    drawn = draw_matrix(ax, shown, Bbox.from_bounds(0.5, 0.5, sizes, steps), roomy, options)
+    ax.spines[["left", "bottom"]].set_visible(True)
     ax.set(xlabel="block size $k$", ylabel="elements added")
-    count_axis(ax.xaxis)
-    count_axis(ax.yaxis)
-    if ELEMENT in matrix.coords and (size := name_size(height, steps)) >= 6:
+    for axis, keyword in ((ax.xaxis, "xticklabels"), (ax.yaxis, "yticklabels")):
+        if keyword not in kwargs:
+            count_axis(axis)
+            axis.set_major_formatter("{x:,.0f}")
+    ax.tick_params(axis="y", labelrotation=0)
+    size = name_size(height, steps)
+    if ELEMENT in matrix.coords and size >= 6 and "yticklabels" not in kwargs:
         names = [plain(name) for name in matrix[ELEMENT].to_numpy()]
         ax.set_yticks(range(1, steps + 1), names, size=size)
         ax.set_ylabel("element added")
-    ax.grid(False)
-    Margin(ax).colorbar(image, "blocks of size ≥ k", length=min(130, height))
+    drawn.explain(Margin(ax), "blocks of size ≥ k", min(font_size(130), height))
     return ax
 
 
@@ -196,13 +212,27 @@ def _cuot_matrix(z: xr.DataArray, order: Iterable[Any] | None, max_k: int | None
     max_k = None if max_k is None else check_count("max_k", max_k)
     if isinstance(z, xr.DataArray) and set(z.dims) == {"step", "k"}:
         if order is not None:
-            raise ValueError("order needs a sample array; this CUOT matrix has its order already")
+            raise InputError(
+                Keyword("order"), " needs a sample array; this CUOT matrix has its order already"
+            )
         return z.transpose("step", "k").isel(k=slice(max_k))
     largest = max(1, int(np.count_nonzero(stats.cumulative_statistic(z).to_numpy())))
     return stats.cuot(z, order, max_k=min(largest, max_k or largest))
 
 
-def n_blocks(z: xr.DataArray, *, ax: Axes | None = None) -> Axes:
+def block_count_varies(z: xr.DataArray) -> bool:
+    """Tell whether the number of blocks has a distribution worth drawing."""
+    return compact(z).base is None and np.ptp(_block_counts(z)[0]).item() > 1e-9
+
+
+def _block_counts(z: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the number of blocks and the weight of each sample that counts."""
+    weights = compact(z).weights
+    counts = stats.n_blocks(z, per_sample=True).to_numpy()
+    return counts[weights > 0], weights[weights > 0]
+
+
+def n_blocks(z: xr.DataArray, *, ax: Axes | None = None, **kwargs: Any) -> Axes:
     """Draw the distribution of the number of blocks, counting each sample by its weight.
 
     Parameters
@@ -211,6 +241,8 @@ def n_blocks(z: xr.DataArray, *, ax: Axes | None = None) -> Axes:
         A sample array.
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.histplot`.
 
     Examples
     --------
@@ -219,17 +251,30 @@ def n_blocks(z: xr.DataArray, *, ax: Axes | None = None) -> Axes:
     >>> [round(float(bar.get_height()), 2) for bar in ax.patches]
     [0.33, 0.67]
     """
-    weights = compact(z).weights
-    counts = stats.n_blocks(z, per_sample=True).to_numpy()
+    import seaborn as sns
+
+    counts, weights = _block_counts(z)
     low, high = np.floor(counts.min()), np.ceil(counts.max())
     step = 1 + (high - low) // 60
-    shares, edges = np.histogram(
-        counts, np.arange(low, high + step + 1, step) - 0.5, weights=weights
-    )
+    edges = np.arange(low, high + step + 1, step) - 0.5
     ax = get_axes(ax, (4.2, 3))
-    ax.bar(edges[:-1] + step / 2, shares, width=0.85 * step, color=PALETTE[0], linewidth=0)
-    pad = max(0.3 * step, (5 - len(shares)) / 2)
-    ax.set(xlabel="number of blocks", ylabel="share of samples")
-    ax.set_xlim(max(edges[0] - pad, min(0.2, edges[0])), edges[-1] + pad)
-    count_axis(ax.xaxis)
+    options = with_defaults(
+        kwargs,
+        Patch,
+        bins=edges.tolist(),
+        stat="probability",
+        shrink=0.85,
+        color=palette_color(0),
+        alpha=1,
+        linewidth=0 if kwargs.get("fill", True) else line_width(1.5),
+    )
+    sns.histplot(x=counts, weights=weights, ax=ax, **options)
+    ax.set_xlabel("number of blocks")
+    if options["stat"] == "probability":
+        ax.set_ylabel("share of samples")
+    if not kwargs.keys() & {"bins", "binwidth", "binrange", "log_scale"}:
+        pad = max(0.3 * step, (6 - len(edges)) / 2)
+        ax.set_xlim(max(edges[0] - pad, min(0.2, edges[0])), edges[-1] + pad)
+        count_axis(ax.xaxis)
+    ax.xaxis.grid(False)
     return ax

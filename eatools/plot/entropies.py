@@ -7,24 +7,33 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
 
 from eatools import stats
 from eatools._checks import check_choice, check_count
 from eatools.plot._margin import SMALL, Margin, shortened
 from eatools.plot.diagrams import one_sample
-from eatools.plot.style import INK, PALETTE, count_axis, get_axes, plain
-from eatools.plot.theme import palette_color
+from eatools.plot.style import count_axis, draw_line, get_axes, plain
+from eatools.plot.theme import (
+    accent_color,
+    faded,
+    figure_size,
+    font_size,
+    ink,
+    line_width,
+    palette_color,
+)
 from eatools.samples import ELEMENT, compact
 
 _MOST_NAMED_STEPS = 15
 _MOST_MARKED_STEPS = 40
 _MOST_GRID_STEPS = 12
 _MOST_NAMED_GRID_STEPS = 7
-_GRID_COLOR = "#b4b4b4"
-_HALO = {"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 0.4}
 
 
-def entropy_sequence(z: xr.DataArray, orders: Any = None, *, ax: Axes | None = None) -> Axes:
+def entropy_sequence(
+    z: xr.DataArray, orders: Any = None, *, ax: Axes | None = None, **kwargs: Any
+) -> Axes:
     """Draw the mean projection entropy as elements are added, for one order or several.
 
     An order that puts related elements first keeps its curve low. All orders of the same
@@ -39,6 +48,8 @@ def entropy_sequence(z: xr.DataArray, orders: Any = None, *, ax: Axes | None = N
         legend. By default the elements go in the order they have in ``z``.
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.lineplot`.
 
     Examples
     --------
@@ -51,26 +62,26 @@ def entropy_sequence(z: xr.DataArray, orders: Any = None, *, ax: Axes | None = N
     curves = {name: stats.entropy_sequence(z, order) for name, order in _named(orders).items()}
     ax = get_axes(ax, (5.5, 3.6))
     lines = [
-        _draw_curve(ax, curve.to_numpy(), palette_color(rank), plain(name))
+        _draw_curve(ax, curve.to_numpy(), palette_color(rank), plain(name), kwargs)
         for rank, (name, curve) in enumerate(curves.items())
     ]
     if len(curves) <= 2 and max(map(len, curves.values())) <= _MOST_NAMED_STEPS:
-        _name_steps(ax, list(curves.values()))
+        _name_steps(ax, list(curves.values()), [line.get_color() for line in lines])
     ax.set(xlabel="elements added", ylabel="projection entropy (nats)", ymargin=0.09)
     count_axis(ax.xaxis)
     if len(lines) > 5:
         Margin(ax).legend(lines)
     elif isinstance(orders, Mapping) or len(lines) > 1:
-        ax.legend(handles=lines, frameon=False, fontsize=SMALL, loc="best")
+        ax.legend(handles=lines, frameon=False, fontsize=font_size(SMALL), loc="best")
     return ax
 
 
-def _name_steps(ax: Axes, curves: list[xr.DataArray]) -> None:
+def _name_steps(ax: Axes, curves: list[xr.DataArray], colors: list[Any]) -> None:
     """Write the element added at each step: above the upper curve, and below the lower."""
     for step in range(max(map(len, curves))):
         points = [
-            (float(curve[step]), palette_color(rank), plain(shortened(curve[ELEMENT].values[step])))
-            for rank, curve in enumerate(curves)
+            (float(curve[step]), color, plain(shortened(curve[ELEMENT].values[step])))
+            for color, curve in zip(colors, curves, strict=True)
             if step < len(curve)
         ]
         points.sort(key=lambda point: -round(point[0], 9))
@@ -93,14 +104,17 @@ def _named(orders: Any) -> Mapping[Any, Any]:
     return orders
 
 
-def _draw_curve(ax: Axes, values: np.ndarray, color: str, name: str) -> Any:
+def _draw_curve(
+    ax: Axes, values: np.ndarray, color: str, name: str, options: dict[str, Any]
+) -> Any:
     marker = "o" if len(values) <= _MOST_MARKED_STEPS else ""
     steps = np.arange(1, len(values) + 1)
-    return ax.plot(steps, values, color=color, marker=marker, ms=4.5, lw=1.6, label=name)[0]
+    style = {"marker": marker, "ms": line_width(4.5), "mew": 0}
+    return draw_line(ax, steps, values, options, color=color, label=name, **style)
 
 
 def _note(ax: Axes, text: str, x: float, y: float, offset: Any, color: str, **style: Any) -> None:
-    style = {"ha": "center", "va": "center", "size": SMALL, "color": color, **style}
+    style = {"ha": "center", "va": "center", "size": font_size(SMALL), "color": color, **style}
     ax.annotate(text, (x, y), offset, textcoords="offset points", **style)
 
 
@@ -110,6 +124,7 @@ def entropy_grid(
     *,
     order: Iterable[Any] | None = None,
     ax: Axes | None = None,
+    **kwargs: Any,
 ) -> Axes:
     """Draw the entropy of every way to split 1, 2, 3... elements, and a path through them.
 
@@ -127,6 +142,8 @@ def entropy_grid(
         The order in which the path adds the elements.
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.lineplot`.
 
     Examples
     --------
@@ -149,7 +166,7 @@ def entropy_grid(
     _draw_grid(ax, min(n, _MOST_GRID_STEPS), named=n <= _MOST_NAMED_GRID_STEPS)
     if n > _MOST_GRID_STEPS:
         steps = np.geomspace(_MOST_GRID_STEPS, n, 50)
-        ax.fill_between(steps, np.log(steps), color=_GRID_COLOR, alpha=0.3, linewidth=0)
+        ax.fill_between(steps, np.log(steps), color=ink(), alpha=0.1, linewidth=0)
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.tick_params(axis="x", which="minor", labelbottom=False)
@@ -157,8 +174,8 @@ def entropy_grid(
         count_axis(ax.xaxis)
     if path is not None:
         name = "mean over samples" if averaged else "path of the sample"
-        line = _draw_curve(ax, path, PALETTE[4], name)
-        ax.legend(handles=[line], frameon=False, fontsize=SMALL, loc="upper left")
+        line = _draw_curve(ax, path, accent_color(), name, kwargs)
+        ax.legend(handles=[line], frameon=False, fontsize=font_size(SMALL), loc="upper left")
     ax.set(xlabel="elements added", ylabel="entropy (nats)")
     return ax
 
@@ -167,21 +184,36 @@ def _draw_grid(ax: Axes, n: int, named: bool) -> None:
     grid = stats.entropy_grid(n)
     places = {sizes: (data["n"], data["entropy"]) for sizes, data in grid.nodes.data()}
     edges = [(places[before], places[after]) for before, after in grid.edges]
-    width = 0.7 if named else 0.35
-    ax.add_collection(LineCollection(edges, colors=_GRID_COLOR, linewidths=width, zorder=1))
-    ax.plot(*zip(*places.values(), strict=True), "o", ms=3 if named else 1.5, color="#666666")
+    pale, dark = faded(to_rgb(ink()), np.array([[0.35], [0.7]]))
+    scale = line_width(1 if named else 0.5)
+    ax.add_collection(LineCollection(edges, colors=[pale], linewidths=0.7 * scale, zorder=1))
+    ax.plot(*zip(*places.values(), strict=True), "o", ms=3 * scale, color=dark)
+    ax.grid(False)
     if not named:
         return
     ax.set_xlim(0.7, 1.2 * n + 0.1)
     last = (0, 0.0)
+    halo = {"facecolor": ax.get_facecolor(), "edgecolor": "none", "alpha": 0.75, "pad": 0.4}
     for sizes, (x, y) in sorted(places.items(), key=lambda item: item[1]):
         # Names of nearly equal entropies are moved apart.
         last = (x, max(y, last[1] + 0.03 * np.log(n)) if x == last[0] else y)
         text = "+".join(map(str, sizes))
-        _note(ax, text, *last, (5, 0), INK, ha="left", size=6, bbox=_HALO, zorder=3)
+        _note(
+            ax,
+            text,
+            *last,
+            (5, 0),
+            ink(),
+            ha="left",
+            size=figure_size(6, 6)[0],
+            bbox=halo,
+            zorder=3,
+        )
 
 
-def information(z: xr.DataArray | int, *, measure: str = "both", ax: Axes | None = None) -> Axes:
+def information(
+    z: xr.DataArray | int, *, measure: str = "both", ax: Axes | None = None, **kwargs: Any
+) -> Axes:
     """Draw the information of a block against its size, among ``n`` elements.
 
     Per element, a block of size ``k`` carries ``ln(n / k)``. Weighted by ``k / n``, that is the
@@ -196,6 +228,8 @@ def information(z: xr.DataArray | int, *, measure: str = "both", ax: Axes | None
         "per_element", "weighted" or "both".
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.lineplot`.
 
     Examples
     --------
@@ -213,11 +247,11 @@ def information(z: xr.DataArray | int, *, measure: str = "both", ax: Axes | None
     ax = get_axes(ax, (4.8, 3.4))
     names = {"per_element": r"per element, $\ln(n/k)$", "weighted": r"weighted, $(k/n)\,\ln(n/k)$"}
     lines = [
-        _draw_curve(ax, curves.sel(measure=key).to_numpy(), color, name)
-        for (key, name), color in zip(names.items(), PALETTE, strict=False)
+        _draw_curve(ax, curves.sel(measure=key).to_numpy(), palette_color(rank), name, kwargs)
+        for rank, (key, name) in enumerate(names.items())
         if measure in (key, "both")
     ]
     ax.set(xlabel=f"block size $k$, of $n$ = {n:,} elements", ylabel="information (nats)")
     count_axis(ax.xaxis)
-    ax.legend(handles=lines, frameon=False, fontsize=SMALL, loc="best")
+    ax.legend(handles=lines, frameon=False, fontsize=font_size(SMALL), loc="best")
     return ax

@@ -5,8 +5,12 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.patches import Rectangle
+from matplotlib.transforms import Bbox
 
 from eatools._checks import check_choice, listed
 from eatools.plot._annotations import Annotation, keys_size, leaf_annotations
@@ -20,15 +24,15 @@ from eatools.plot._margin import (
     size_in_points,
     text_width,
 )
+from eatools.plot._matrix import draw_matrix, evenly_spaced, sets_scale
 from eatools.plot.dendrograms import height_name
-from eatools.plot.style import INK, get_axes, plain, write_cell_values
-from eatools.plot.theme import SHADES
+from eatools.plot.style import get_axes, new_axes, plain
+from eatools.plot.theme import color_map, figure_size, font_size, ink, line_width
 from eatools.samples import ELEMENT, compact
 from eatools.stats import pairwise_entropy, pairwise_occurrence
 from eatools.tree import agglomerate
 from eatools.tree.arrays import TreeArrays, tree_arrays
 
-MOST_ROWS = 1200  # about the pixels that the matrix covers in a saved figure
 _MOST_NAMED_ROWS = 100
 _TREE_WIDTH = 0.3  # as a share of the matrix
 _STRIP_WIDTH = 10  # points
@@ -44,15 +48,15 @@ def heatmap(
     dendrogram: bool = True,
     names: bool | None = None,
     colors: Mapping[Any, Any] | None = None,
-    cmap: Any = None,
     legend: bool = True,
     ax: Axes | None = None,
+    **kwargs: Any,
 ) -> Axes:
     """Draw how often each pair of elements shares a block, in the order of the tree.
 
-    Above 1,200 elements there are more rows than pixels, so only 1,200 evenly spaced rows and
+    Above 800 elements there are more rows than pixels, so only 800 evenly spaced rows and
     columns are computed, and no n x n matrix is made. To see a part in full, pass a
-    :func:`~eatools.subtree`.
+    :func:`~eatools.subtree`. Pairs that no sample observes together get a colour of their own.
 
     Parameters
     ----------
@@ -72,18 +76,18 @@ def heatmap(
         Whether to name the rows. By default they are named if the names would be legible.
     colors
         Your own colours for some or all classes.
-    cmap
-        A matplotlib colour map for the matrix.
     legend
         Whether to explain the colours of the labels.
     ax
         Where to draw; by default a new figure that suits the number of elements.
+    **kwargs
+        Passed to :func:`seaborn.heatmap`, such as ``cmap``, ``vmax`` or ``annot``.
 
     Examples
     --------
     >>> import eatools as ea
     >>> ax = ea.plot.heatmap(ea.datasets.seven_elements())
-    >>> ax.images[0].get_array().shape
+    >>> ax.collections[0].get_array().shape
     (7, 7)
     """
     samples = compact(z)
@@ -97,27 +101,34 @@ def heatmap(
 
     n = arrays.n
     elements = [arrays.labels[leaf] for leaf in arrays.order.tolist()]
-    share = 1.01 + _TREE_WIDTH * dendrogram
+    share, strip = 1.01 + _TREE_WIDTH * dendrogram, font_size(_STRIP_WIDTH)
     if ax is None:
         named = n <= _MOST_NAMED_ROWS if names is None else names
         ax, room = _new_axes(elements if named else [], annotations, share)
     else:
         width, height = size_in_points(get_axes(ax))
-        room = max(1, min((width - _STRIP_WIDTH * len(annotations)) / share, height))
+        room = max(1, min((width - strip * len(annotations)) / share, height))
         named = name_size(room, n) >= SMALLEST_NAME if names is None else names
 
-    image, title = _draw_matrix(ax, matrix, n, values, samples.is_partition, cmap)
-    _draw_left_side(ax, tree if dendrogram else None, arrays, annotations, _STRIP_WIDTH / room * n)
-    margin = Margin(ax)
-    if named:
-        size = max(name_size(room, n), 1)
+    options = _scale(matrix.to_numpy(), values, samples.is_partition, kwargs)
+    area = Bbox.from_bounds(-0.5, -0.5, n, n)
+    drawn = draw_matrix(ax, matrix, area, room / n >= font_size(24), {"square": True, **options})
+    outline = Rectangle((-0.5, -0.5), n, n, fill=False, ec=ink(), lw=line_width(0.5), clip_on=False)
+    ax.add_artist(outline)
+    ax.set_frame_on(False)
+    ax.tick_params(length=0, pad=2.5)
+    _draw_left_side(ax, tree if dendrogram else None, arrays, annotations, strip / room * n)
+    margin, size = Margin(ax), max(name_size(room, n), 1)
+    if "yticklabels" in kwargs:
+        margin.keep_names()
+    elif named:
         margin.names(elements, size)
-        if _names_columns(elements):
-            texts = [plain(name) for name in elements]
-            ax.set_xticks(range(n), texts, size=size, rotation=90 * (max(map(len, texts)) > 2))
-    if room / n >= 24:
-        write_cell_values(image, np.arange(n), np.arange(n))
-    margin.colorbar(image, title, length=min(_BAR_LENGTH, room))
+    if named and _names_columns(elements) and "xticklabels" not in kwargs:
+        texts = [plain(name) for name in elements]
+        ax.set_xticks(range(n), texts, size=size, rotation=90 * (max(map(len, texts)) > 2))
+    title = "pairwise occurrence" if samples.is_partition else "shared blocks"
+    title = "pairwise entropy (nats)" if values == "entropy" else title
+    drawn.explain(margin, title, min(font_size(_BAR_LENGTH), room), "never observed together")
     for annotation in annotations if legend else ():
         annotation.explain(margin)
     return ax
@@ -133,14 +144,19 @@ def _new_axes(names: list[Any], annotations: list[Annotation], share: float) -> 
     n = len(names)
     keys_width, keys_height = keys_size(annotations)
     side = max(3, min(2 + 0.13 * n, 4.8), 0.066 * n) if names else 4.8
-    side = max(side, keys_height + (_BAR_LENGTH + 16) / 72)
+    side = max(figure_size(side, side)[0], keys_height + font_size(_BAR_LENGTH + 16) / 72)
     names_width = text_width(list(map(shortened, names)), name_size(72 * side, n or 1)) / 72
-    width = side * share + _STRIP_WIDTH / 72 * len(annotations) + names_width + max(keys_width, 0.6)
-    below = max(0.5, names_width * _names_columns(names), 0.8 * (len(annotations) > 1))
-    return get_axes(None, (width + 0.35, side + below + 0.15)), 72 * side
+    strips = font_size(_STRIP_WIDTH) / 72 * len(annotations)
+    width = side * share + strips + names_width + max(keys_width, font_size(0.6))
+    below = max(
+        font_size(0.8 if len(annotations) > 1 else 0.5), names_width * _names_columns(names)
+    )
+    return new_axes(width + 0.35, side + below + 0.15), 72 * side
 
 
-def _ordered_matrix(z: xr.DataArray, elements: Any, arrays: TreeArrays, values: str) -> np.ndarray:
+def _ordered_matrix(
+    z: xr.DataArray, elements: Any, arrays: TreeArrays, values: str
+) -> pd.DataFrame:
     if arrays.sizes[-1] > arrays.n:
         raise ValueError("a heatmap has a row for each element, so pass the tree before collapse")
     found = elements.to_flat_index().get_indexer(arrays.elements)
@@ -148,36 +164,33 @@ def _ordered_matrix(z: xr.DataArray, elements: Any, arrays: TreeArrays, values: 
         raise ValueError(
             f"the tree has leaves that are not elements of z: {listed(arrays.elements[found < 0])}"
         )
-    rows = min(arrays.n, MOST_ROWS)
-    shown = arrays.order[((np.arange(rows) + 0.5) * arrays.n / rows).astype(int)]
+    shown = arrays.order[evenly_spaced(arrays.n)]
     pairwise = pairwise_occurrence if values == "occurrence" else pairwise_entropy
-    return pairwise(z.isel({ELEMENT: found[shown]})).to_numpy()
+    names = [plain(shortened(arrays.labels[leaf])) for leaf in shown.tolist()]
+    return pd.DataFrame(pairwise(z.isel({ELEMENT: found[shown]})).to_numpy(), names, names)
 
 
-def _draw_matrix(
-    ax: Axes, matrix: np.ndarray, n: int, values: str, is_partition: bool, cmap: Any
-) -> tuple[Any, str]:
-    if values == "entropy":
-        title, top, default = "pairwise entropy (nats)", matrix.max() or 1, SHADES.reversed()
-    else:
-        title = "pairwise occurrence" if is_partition else "shared blocks"
-        top, default = max(1, matrix.max()), SHADES
-    image = ax.imshow(
-        matrix,
-        cmap=default if cmap is None else cmap,
-        vmin=0,
-        vmax=top,
-        extent=(-0.5, n - 0.5, n - 0.5, -0.5),
-        interpolation="nearest" if n <= 500 else "hanning",
-        interpolation_stage="data",
-    )
-    ax.plot(np.array([0, n, n, 0, 0]) - 0.5, np.array([0, 0, n, n, 0]) - 0.5, color=INK, lw=0.5)[
-        0
-    ].set_clip_on(False)
-    ax.set(xticks=[], yticks=[], frame_on=False, ylim=(n - 0.5, -0.5))
-    ax.tick_params(axis="x", length=0, pad=2.5)
-    ax.grid(False)
-    return image, title
+def _scale(
+    matrix: np.ndarray, values: str, is_partition: bool, options: dict[str, Any]
+) -> dict[str, Any]:
+    """Add a colour scale to the user's keywords, as far as they leave it open."""
+    if options.get("cmap") is None and "center" not in options:
+        options = {
+            **options,
+            "cmap": color_map().reversed() if values == "entropy" else color_map(),
+        }
+    if sets_scale(options):
+        return options
+    if is_partition:
+        return {"vmin": 0, "vmax": np.log(2) if values == "entropy" else 1, **options}
+    # In sparse data the diagonal and a few pairs dwarf the rest, which would look blank.
+    pairs = matrix[np.triu(matrix > 0, 1)]
+    if not len(pairs):
+        pairs = np.array([np.nanmax(matrix, initial=0) or 1])
+    typical, top = np.quantile(pairs, [0.5, 0.99], method="higher")
+    if typical < top / 4 and not options.keys() & {"vmin", "vmax", "center"}:
+        return {**options, "norm": PowerNorm(0.5, 0, top)}
+    return {"vmin": 0, "vmax": top, **options}
 
 
 def _draw_left_side(
@@ -202,13 +215,13 @@ def _draw_left_side(
                 rotation=90,
                 ha="center",
                 va="top",
-                size=SMALL - 1,
+                size=font_size(SMALL - 1),
                 annotation_clip=False,
             )
     if tree is not None:
         bounds = (left - _TREE_WIDTH * n, -0.5, _TREE_WIDTH * n, n)
         tree_axes = ax.inset_axes(bounds, transform=ax.transData)
         branches.draw(tree_axes, next(iter(annotations), None), right=-0.05 * branches.top)
-        tree_axes.set_xlabel(height_name(tree).removeprefix("projection "), size=SMALL)
-        tree_axes.tick_params(labelsize=SMALL - 1)
+        tree_axes.set_xlabel(height_name(tree).removeprefix("projection "), size=font_size(SMALL))
+        tree_axes.tick_params(labelsize=font_size(SMALL - 1))
         tree_axes.set_facecolor("none")

@@ -15,9 +15,10 @@ from eatools._numeric import numeric_table
 from eatools.plot._annotations import leaf_annotations
 from eatools.plot._margin import SMALL, shortened, text_width
 from eatools.plot.dendrograms import dendrogram
-from eatools.plot.diagrams import n_blocks
+from eatools.plot.diagrams import block_count_varies, n_blocks
 from eatools.plot.heatmaps import heatmap
 from eatools.plot.points import scatter
+from eatools.plot.theme import figure_size, font_size
 from eatools.samples import compact
 from eatools.tree import agglomerate
 from eatools.tree.arrays import TreeArrays, tree_arrays
@@ -47,14 +48,16 @@ def summary(
     data: Any = None,
     max_leaves: int = 30,
     colors: Mapping[Any, Any] | None = None,
+    standardize: bool = True,
+    **kwargs: Any,
 ) -> Panels:
     """Draw the number of blocks, the dendrogram and the pairwise heatmap side by side.
 
     Parameters
     ----------
     z
-        A sample array. If it has one sample, or holds occurrence numbers, there is no
-        distribution of the number of blocks, and that panel is left out.
+        A sample array. If all samples have the same number of blocks, or hold occurrence
+        numbers, the histogram is left out.
     tree
         Its tree; by default ``agglomerate(z)``.
     labels
@@ -66,6 +69,10 @@ def summary(
         The most leaves in the dendrogram; see :func:`dendrogram`.
     colors
         Your own colours for some or all classes.
+    standardize
+        Give each column of ``data`` unit variance before taking principal components.
+    **kwargs
+        Passed to :func:`heatmap`, such as ``cmap``.
 
     Returns
     -------
@@ -88,14 +95,23 @@ def summary(
     annotations = leaf_annotations(arrays, labels, colors, samples.elements)
     labels = [annotation.labels for annotation in annotations] or None
 
-    small = ["n_blocks"] * (samples.n_samples > 1 and samples.base is None)
-    names_width = text_width([shortened(name) for name in arrays.labels], SMALL) / 72
-    margins = 2.4 + max(1, names_width * (2 if arrays.n <= _MOST_NAMED_TWICE else 1))
+    small = ["n_blocks"] * block_count_varies(z)
+    names_width = text_width([shortened(name) for name in arrays.labels], font_size(SMALL)) / 72
+    margins = font_size(2.4) + max(
+        font_size(1), names_width * (2 if arrays.n <= _MOST_NAMED_TWICE else 1)
+    )
     figure, axes = _layout(small + ["scatter"] * (data is not None), margins)
     if "n_blocks" in axes:
         n_blocks(z, ax=axes["n_blocks"])
     if data is not None:
-        scatter(data, labels and labels[0], colors=colors, legend=False, ax=axes["scatter"])
+        scatter(
+            data,
+            labels and labels[0],
+            standardize=standardize,
+            colors=colors,
+            legend=False,
+            ax=axes["scatter"],
+        )
     dendrogram(
         tree,
         labels=labels,
@@ -104,11 +120,11 @@ def summary(
         legend=False,
         ax=axes["dendrogram"],
     )
-    heatmap(z, tree, labels=labels, dendrogram=False, colors=colors, ax=axes["heatmap"])
+    heatmap(z, tree, labels=labels, dendrogram=False, colors=colors, ax=axes["heatmap"], **kwargs)
     for name in ("n_blocks", "scatter"):
         if name in axes:
-            axes[name].tick_params(labelsize=SMALL)
-    axes["dendrogram"].tick_params(axis="x", labelsize=SMALL)
+            axes[name].tick_params(labelsize=font_size(SMALL))
+    axes["dendrogram"].tick_params(axis="x", labelsize=font_size(SMALL))
     return Panels(
         figure, axes.get("n_blocks"), axes["dendrogram"], axes["heatmap"], axes.get("scatter")
     )
@@ -134,7 +150,8 @@ def _layout(small: list[str], margins: float) -> tuple[Figure, dict[str, Axes]]:
         if small
         else [["dendrogram", "heatmap"]]
     )
-    figure = plt.figure(figsize=(sum(widths) + margins, 4.8), layout="constrained")
+    width, height = figure_size(sum(widths), 4.8)
+    figure = plt.figure(figsize=(width + margins, height), layout="constrained")
     axes = figure.subplot_mosaic(rows, width_ratios=widths, gridspec_kw={"wspace": 0.05})  # type: ignore[arg-type]
     for letter, name in zip("abcd", [*small, "dendrogram", "heatmap"], strict=False):
         axes[name].spines[["top", "right"]].set_visible(False)

@@ -6,23 +6,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 
+from eatools._errors import InputError, Keyword
 from eatools._labels import aligned_labels, split_column
 from eatools._numeric import numeric_table
 from eatools.plot._annotations import annotate
 from eatools.plot._margin import Margin
-from eatools.plot.style import PALETTE, get_axes, plain
+from eatools.plot.style import class_colors, get_axes, plain, unclustered_label
+from eatools.plot.theme import line_width, palette_color, with_defaults
+
+_BY_ROW = ("hue", "size", "style", "s")
 
 
 def principal_components(data: Any, *, standardize: bool = False) -> pd.DataFrame:
-    """Return the first two principal components of the rows, which :func:`scatter` draws.
+    """Return the first two principal components of the rows.
 
     Parameters
     ----------
     data
         A numeric table with a row for each element and at least two columns.
     standardize
-        First give each column unit variance, for columns in different units.
+        First give each column unit variance, for columns in different units. :func:`scatter`
+        does so by default.
 
     Returns
     -------
@@ -56,10 +62,11 @@ def scatter(
     data: Any,
     labels: Any = None,
     *,
-    standardize: bool = False,
+    standardize: bool = True,
     colors: Mapping[Any, Any] | None = None,
     legend: bool = True,
     ax: Axes | None = None,
+    **kwargs: Any,
 ) -> Axes:
     """Draw the rows of a data table as points, coloured by cluster or class.
 
@@ -74,42 +81,74 @@ def scatter(
         One label per row, such as ``ea.cut(tree, 3)`` (a Series is matched by name), or the
         name of the column of ``data`` that holds them.
     standardize
-        Give each column unit variance before taking principal components.
+        Give each column unit variance before taking principal components, so that the one
+        with the largest units does not decide the picture.
     colors
         Your own colours for some or all classes.
     legend
         Whether to explain the colours.
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.scatterplot`. Vectors, such as ``style``, go by row.
 
     Examples
     --------
     >>> import eatools as ea
     >>> ea.plot.scatter(ea.datasets.iris(), "class").get_xlabel()
-    'PC1 (92%)'
+    'PC1 (73%)'
     """
+    import seaborn as sns
+
     if isinstance(labels, str):
         data, labels = split_column(data, labels)
     points = in_the_plane(numeric_table(data), standardize)
-    annotation = None if labels is None else annotate(aligned_labels(labels, points.index), colors)
+    annotation = None
+    if labels is not None:
+        if clash := next((name for name in ("hue", "color", "c") if name in kwargs), None):
+            raise InputError(
+                Keyword("labels"), " colours the points, so leave out ", Keyword(clash)
+            )
+        labels = aligned_labels(labels, points.index)
+        if "palette" in kwargs:
+            colors = {**_paired(labels, kwargs.pop("palette")), **(colors or {})}
+        annotation = annotate(labels, colors)
     n = len(points)
     ax = get_axes(ax, (5.5, 4))
     # Scrambled, so that no class is drawn wholly over another.
     turn = np.argsort(np.arange(n) * 0.618034 % 1) if n > 500 else np.arange(n)
-    x, y = points.to_numpy()[turn].T
-    ax.scatter(
-        x,
-        y,
-        color=PALETTE[0] if annotation is None else annotation.rgb[turn],
-        s=np.clip(300 / np.sqrt(n), 2, 40),
-        edgecolors="white",
-        linewidths=0.4 if n <= 500 else 0,
+    for name in _BY_ROW:
+        if np.ndim(kwargs.get(name)) == 1:
+            kwargs[name] = (
+                aligned_labels(kwargs[name], points.index, name).iloc[turn].reset_index(drop=True)
+            )
+    options = with_defaults(
+        kwargs,
+        PathCollection,
+        s=np.clip(300 / np.sqrt(n), 2, 40) * line_width(1) ** 2,
+        linewidth=line_width(0.4) if n <= 500 else 0,
         rasterized=n > 10_000,
     )
+    if annotation is None and not options.keys() & {"hue", "c"}:
+        options.setdefault("color", palette_color(0))
+    x, y = points.to_numpy()[turn].T
+    sns.scatterplot(x=x, y=y, legend="auto" if legend else False, ax=ax, **options)
+    if annotation is not None:
+        ax.collections[-1].set_facecolor(annotation.rgb[turn])
     ax.set(xlabel=plain(points.columns[0]), ylabel=plain(points.columns[1]))
     if annotation is not None and legend:
         annotation.explain(Margin(ax))
     return ax
+
+
+def _paired(labels: pd.Series, palette: Any) -> Mapping[Any, Any]:
+    """Give the classes the colours of a seaborn palette."""
+    import seaborn as sns
+
+    if isinstance(palette, Mapping):
+        return palette
+    classes = [name for name in class_colors(labels) if name != unclustered_label(labels)]
+    return dict(zip(classes, sns.color_palette(palette, len(classes)), strict=True))
 
 
 def in_the_plane(frame: pd.DataFrame, standardize: bool = False) -> pd.DataFrame:

@@ -9,12 +9,13 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.patches import StepPatch
 from matplotlib.ticker import MaxNLocator
 
 from eatools._atomic import PathLike, atomic_path, check_writable
 from eatools.plot.theme import INK as INK
-from eatools.plot.theme import MISSING_COLOR, figure_size, palette
+from eatools.plot.theme import MISSING_COLOR, UNCLUSTERED_COLOR, figure_size, palette, with_defaults
 from eatools.plot.theme import PALETTE as PALETTE
 
 FIGURE_FORMATS = ("png", "pdf", "svg", "eps", "ps", "jpg", "jpeg", "tif", "tiff", "webp")
@@ -48,7 +49,8 @@ def class_colors(labels: Iterable[Any]) -> dict[Any, str]:
     """Give each class a colour, the same in every plot whatever the order of the labels.
 
     Classes are sorted (categoricals keep their own order). A missing label is not a class, but
-    looking one up gives grey.
+    looking one up gives grey. So does the 0 that ``cut(min_size=)`` gives outliers. The colours
+    are those of seaborn's palette, if one is set.
 
     Examples
     --------
@@ -56,12 +58,20 @@ def class_colors(labels: Iterable[Any]) -> dict[Any, str]:
     {'a': '#0072b2', 'b': '#e69f00'}
     """
     values = pd.Series(labels if hasattr(labels, "dtype") else list(labels))
+    unclustered = unclustered_label(labels)
     distinct = values.dropna().drop_duplicates()
     try:
         classes = distinct.sort_values().tolist()
     except TypeError:  # numbers mixed with text
         classes = sorted(distinct, key=str)
-    return _ClassColors(zip(classes, palette(len(classes)), strict=True))
+    grey = {name: UNCLUSTERED_COLOR for name in classes if name == unclustered}
+    classes = [name for name in classes if name not in grey]
+    return _ClassColors(dict(zip(classes, palette(len(classes)), strict=True)) | grey)
+
+
+def unclustered_label(labels: Any) -> Any:
+    """Return the label that marks outliers, or None. A user's own 0 is a class like any other."""
+    return getattr(labels, "attrs", {}).get("unclustered")
 
 
 def get_axes(ax: Axes | None = None, figsize: tuple[float, float] = (5.5, 4)) -> Axes:
@@ -70,12 +80,18 @@ def get_axes(ax: Axes | None = None, figsize: tuple[float, float] = (5.5, 4)) ->
     It measures ``figsize`` inches, and more in a context with large text.
     """
     if ax is None:
-        import matplotlib.pyplot as plt
-
-        ax = plt.figure(figsize=figure_size(*figsize), layout="constrained").add_subplot()
-        ax.spines[["top", "right"]].set_visible(False)
+        return new_axes(*figure_size(*figsize))
     if not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}")
+    return ax
+
+
+def new_axes(width: float, height: float) -> Axes:
+    """Return the axes of a new figure of exactly this many inches."""
+    import matplotlib.pyplot as plt
+
+    ax = plt.figure(figsize=(width, height), layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
@@ -84,22 +100,18 @@ def fill_steps(ax: Axes, values: Any, edges: Any, color: str, **style: Any) -> N
     ax.add_artist(StepPatch(values, edges, facecolor=color, linewidth=0, **style))
 
 
+def draw_line(ax: Axes, x: Any, y: Any, options: dict[str, Any], **defaults: Any) -> Line2D:
+    """Draw the points as they stand with ``seaborn.lineplot``; a user's ``options`` prevail."""
+    import seaborn as sns
+
+    options = with_defaults(options, Line2D, estimator=None, sort=False, legend=False, **defaults)
+    sns.lineplot(x=np.asarray(x), y=np.asarray(y), ax=ax, **options)
+    return ax.lines[-1]
+
+
 def count_axis(axis: Any) -> None:
     """Put ticks on whole numbers only."""
     axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-
-
-def write_cell_values(image: Any, columns: Iterable[float], rows: Iterable[float]) -> None:
-    """Write each value of a small image in its cell, in a colour that shows against it."""
-    values = np.ma.masked_invalid(image.get_array())
-    dark = image.to_rgba(values)[..., :3] @ (0.3, 0.59, 0.11) < 0.55
-    centres = list(columns)
-    for i, y in enumerate(rows):
-        for j, x in enumerate(centres):
-            if (value := values[i, j]) is not np.ma.masked:
-                text = f"{round(value, 2):.3g}" if value < 1000 else f"{value:.0f}"
-                color = "white" if dark[i, j] else INK
-                image.axes.text(x, y, text, ha="center", va="center", size=7, color=color)
 
 
 def check_figure_path(path: PathLike) -> str:

@@ -8,10 +8,13 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.cbook import normalize_kwargs
 from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex, to_rgb, to_rgba
 
 INK = "#262626"
 MISSING_COLOR = "#c8c8c8"
+UNCLUSTERED_COLOR = "#a0a0a0"
 # The first six are Okabe and Ito's, which stay apart under colour blindness.
 PALETTE = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"),
@@ -32,8 +35,11 @@ def _chosen(setting: Any) -> Any:
 
 
 def _theme_colors() -> list[str]:
-    cycle = _chosen("axes.prop_cycle")
-    return [] if cycle is None else list(map(to_hex, cycle.by_key().get("color", [])))
+    cycle = mpl.rcParams["axes.prop_cycle"]
+    # By identity, because a user who asks for "tab10" sets a cycle equal to the default.
+    if cycle is mpl.rcParamsDefault["axes.prop_cycle"]:
+        return []
+    return list(map(to_hex, cycle.by_key().get("color", [])))
 
 
 def color_distance(color: Any, others: Any) -> float:
@@ -46,8 +52,8 @@ def palette(n: int) -> list[str]:
     """Return ``n`` different colours: the theme's, then further ones where it would repeat."""
     colors = list(PALETTE)
     if own := _theme_colors():
-        # Pale grey is kept for elements without a class.
-        colors = [c for c in dict.fromkeys(own) if color_distance(c, MISSING_COLOR) > _ALIKE / 2]
+        greys = [MISSING_COLOR, UNCLUSTERED_COLOR]  # kept for elements without a class
+        colors = [c for c in dict.fromkeys(own) if color_distance(c, greys) > _ALIKE / 2]
         if n > len(colors):
             colors += [color for color in PALETTE if color_distance(color, own) > _ALIKE]
     for rank in range(len(colors), n):
@@ -92,6 +98,16 @@ def font_size(points: float) -> float:
 def line_width(points: Any) -> Any:
     """Scale a width that suits matplotlib's 1.5-point lines to the current context."""
     return points * mpl.rcParams["lines.linewidth"] / 1.5
+
+
+def guide_style() -> dict[str, Any]:
+    """Return the style of a dashed line that marks a level."""
+    return {"color": ink(), "linewidth": line_width(0.8), "linestyle": (0, (4, 3))}
+
+
+def with_defaults(options: dict[str, Any], artist: type[Artist], **defaults: Any) -> dict[str, Any]:
+    """Fill in a user's keywords, which may be an artist's short forms such as ``lw``."""
+    return normalize_kwargs(defaults, artist) | normalize_kwargs(options, artist)
 
 
 def figure_size(width: float, height: float) -> tuple[float, float]:

@@ -5,26 +5,27 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.patches import Patch
 
 from eatools import estimate
 from eatools.estimate import Certainty, ConfidentCore, CredibleBall
 from eatools.plot._margin import shortened
-from eatools.plot.style import (
-    INK,
+from eatools.plot.style import class_colors, count_axis, draw_line, fill_steps, get_axes, plain
+from eatools.plot.theme import (
     MISSING_COLOR,
-    PALETTE,
-    class_colors,
-    count_axis,
-    fill_steps,
-    get_axes,
-    plain,
+    UNCLUSTERED_COLOR,
+    accent_color,
+    guide_style,
+    ink,
+    line_width,
+    palette_color,
+    with_defaults,
 )
 
 _MOST_NAMES = 40
 MOST_COLORED_CLUSTERS = 20
 _MOST_POINTS = 2000  # more are drawn as an image, to keep a PDF light
-_GUIDE: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": (0, (4, 3))}
 _ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "frameon": False}
 
 
@@ -60,9 +61,13 @@ def certainty(result: Certainty | xr.DataArray, *, ax: Axes | None = None) -> Ax
             edges = np.arange(start, start + size + 1)
             fill_steps(ax, rows["certainty"].iloc[start : start + size], edges, color)
         start += size
-    style = {"marker": "o", "markersize": np.clip(30 / n**0.5, 0.7, 4), "markeredgewidth": 0}
+    style = {
+        "marker": "o",
+        "markersize": line_width(np.clip(30 / n**0.5, 0.7, 4)),
+        "markeredgewidth": 0,
+    }
     (dots,) = ax.plot(
-        np.arange(n) + 0.5, rows["runner_up_certainty"], color=INK, linestyle="", **style
+        np.arange(n) + 0.5, rows["runner_up_certainty"], color=ink(), linestyle="", **style
     )
     dots.set_rasterized(n > _MOST_POINTS)
     if n <= _MOST_NAMES:
@@ -73,7 +78,7 @@ def certainty(result: Certainty | xr.DataArray, *, ax: Axes | None = None) -> Ax
         _name_ticks(ax, (named.cumsum() - named / 2)[wide], named.index[wide])
         ax.set_xlabel("elements by cluster, most certain first")
     keys = [Patch(color=runs[0][1]), dots], ["with its own cluster", "with the runner-up"]
-    ax.legend(*keys, ncols=2, markerscale=4 / style["markersize"], **_ABOVE)
+    ax.legend(*keys, ncols=2, markerscale=line_width(4) / style["markersize"], **_ABOVE)
     ax.set(xlim=(0, n), ylim=(0, 1), ylabel="mean co-occurrence")
     return ax
 
@@ -85,7 +90,9 @@ def _name_ticks(ax: Axes, places: Any, names: Any) -> None:
     ax.tick_params(axis="x", length=0, labelsize="small")
 
 
-def credible_ball(result: CredibleBall | xr.DataArray, *, ax: Axes | None = None) -> Axes:
+def credible_ball(
+    result: CredibleBall | xr.DataArray, *, ax: Axes | None = None, **kwargs: Any
+) -> Axes:
     """Draw each sample by its distance from the estimate and its number of blocks.
 
     Parameters
@@ -94,6 +101,8 @@ def credible_ball(result: CredibleBall | xr.DataArray, *, ax: Axes | None = None
         From :func:`eatools.credible_ball`, or a sample array to call it on.
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.scatterplot`.
 
     Examples
     --------
@@ -101,18 +110,35 @@ def credible_ball(result: CredibleBall | xr.DataArray, *, ax: Axes | None = None
     >>> ea.plot.credible_ball(ea.datasets.seven_elements()).get_ylabel()
     'number of blocks'
     """
+    import seaborn as sns
+
     result = result if isinstance(result, CredibleBall) else estimate.credible_ball(result)
     drawn = result.distances[result.distances["weight"].to_numpy() > 0]
     x, y, settings = drawn.to_numpy(), drawn["n_clusters"].to_numpy(), result.distances.attrs
     ax = get_axes(ax, (5, 3.6))
-    colors = np.where(x <= result.radius + 1e-10, PALETTE[0], "#909090")
     spread = 0.5 * (np.arange(len(x)) * 0.618034 % 1 - 0.5) * (len(x) > 30)  # to show ties
-    alpha = np.clip(12 / len(x) ** 0.5, 0.1, 0.9)
-    ax.scatter(x, y + spread, 12, colors, alpha=alpha, linewidths=0, rasterized=len(x) > 5000)
-    ax.axvline(result.radius, label=f"{100 * result.level:g}% radius", **_GUIDE)
+    options = with_defaults(
+        kwargs,
+        PathCollection,
+        palette={True: kwargs.get("color", palette_color(0)), False: UNCLUSTERED_COLOR},
+        s=12 * line_width(1) ** 2,
+        alpha=np.clip(12 / len(x) ** 0.5, 0.1, 0.9),
+        linewidth=0,
+        rasterized=len(x) > 5000,
+    )
+    inside = x <= result.radius + 1e-10
+    sns.scatterplot(x=x, y=y + spread, hue=inside, legend=False, ax=ax, **options)
+    ax.axvline(result.radius, label=f"{100 * result.level:g}% radius", **guide_style())
     for (name, bound), marker in zip(result.bounds.iterrows(), "ov^", strict=True):
         place = bound["distance"], bound["n_clusters"]
-        ax.plot(*place, marker, color=PALETTE[4], fillstyle="none", markersize=9, label=name)
+        ax.plot(
+            *place,
+            marker,
+            color=accent_color(),
+            fillstyle="none",
+            markersize=line_width(9),
+            label=name,
+        )
     units = f", {settings['units']}" if "units" in settings else ""
     ax.set_xlabel(f"distance from the estimate ({settings['loss']}{units})")
     ax.set_ylabel("number of blocks")
@@ -123,7 +149,9 @@ def credible_ball(result: CredibleBall | xr.DataArray, *, ax: Axes | None = None
     return ax
 
 
-def confident_core(result: ConfidentCore | xr.DataArray, *, ax: Axes | None = None) -> Axes:
+def confident_core(
+    result: ConfidentCore | xr.DataArray, *, ax: Axes | None = None, **kwargs: Any
+) -> Axes:
     """Draw how the share of samples in exact agreement falls as the core grows.
 
     Parameters
@@ -132,6 +160,8 @@ def confident_core(result: ConfidentCore | xr.DataArray, *, ax: Axes | None = No
         From :func:`eatools.confident_core`, or a sample array to call it on.
     ax
         Where to draw; by default a new figure.
+    **kwargs
+        Passed to :func:`seaborn.lineplot`.
 
     Examples
     --------
@@ -142,9 +172,10 @@ def confident_core(result: ConfidentCore | xr.DataArray, *, ax: Axes | None = No
     result = result if isinstance(result, ConfidentCore) else estimate.confident_core(result)
     ax = get_axes(ax, (5, 3.6))
     curve, size = result.curve, len(result.labels)
-    ax.plot(curve.index, curve, color=PALETTE[0], marker="." * (len(curve) <= _MOST_NAMES))
-    ax.axhline(result.level, label=f"{100 * result.level:g}% level", **_GUIDE)
-    ax.plot(size, result.probability, "o", color=PALETTE[4], label=f"core of {size:,}")
+    marker = "." * (len(curve) <= _MOST_NAMES)
+    draw_line(ax, curve.index, curve, kwargs, color=palette_color(0), marker=marker, mew=0)
+    ax.axhline(result.level, label=f"{100 * result.level:g}% level", **guide_style())
+    ax.plot(size, result.probability, "o", color=accent_color(), label=f"core of {size:,}")
     ax.set(xlabel="elements in the subset", ylabel="share of samples that agree", ylim=(0, 1.04))
     count_axis(ax.xaxis)
     ax.legend(ncols=2, fontsize="small", **_ABOVE)
