@@ -62,7 +62,7 @@ def draw_matrix(
         "xticklabels": False,
         "yticklabels": False,
         "rasterized": matrix.size > _MOST_VECTOR_CELLS,
-        "annot": roomy,
+        "annot": bool(roomy),
         **options,
         "annot_kws": {**place, **_annotation_style(options.get("annot_kws"))},
     }

@@ -1,53 +1,138 @@
-"""Choose which clades to draw as single leaves when there are only so many rows."""
+"""Choose which clades to draw when there are only so many rows.
+
+Trees are ladders: a cluster gathers its elements one at a time, and outliers join above all
+clusters. Giving every branch down to some depth a row would spend the rows on those outliers. So
+the tree is read as trunks, which follow the larger child of each merge, and side branches. A side
+branch gets a row if it is large or stands well apart. The others stay inside their trunk's wedge
+or, if they join above it, are loose, and share one row.
+"""
+
+import heapq
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from eatools.tree.arrays import TreeArrays
 
+_APART = 0.2  # the gap, as a share of the axis, that sets a clade apart
+_MOST_LOOSENED = 3  # a side branch may break up a wedge for this many elements per one of its own
 
-def best_pruning(arrays: TreeArrays, tops: np.ndarray, rows: int) -> np.ndarray:
-    """Return ``rows`` clades, none smaller than ``tops``, with the least total of size x height.
 
-    Opening the highest merges instead would spend rows on loose pairs, and leave a large tight
-    cluster hidden together with the strays around it.
-    """
+class Rows(NamedTuple):
+    """The clades that get a row each, and the loose ones, both in dendrogram order."""
+
+    tops: np.ndarray
+    loose: np.ndarray
+
+
+class _Trunk(NamedTuple):
+    nodes: list[int]  # from the top down
+    sides: list[list[int]]  # what joins at each node but the last
+
+
+def prune(arrays: TreeArrays, tops: np.ndarray, rows: int, scale: float) -> Rows:
+    """Fit the tree in ``rows`` rows without opening ``tops``. ``scale`` is the range of heights."""
     if rows >= len(tops):
-        return tops
-    whole = arrays.sizes * arrays.heights
-    closed = set(tops.tolist())
-    # Top down, the most rows that each node could be given; its siblings need one each.
-    allowed = {arrays.root: rows}
-    for node in range(arrays.root, arrays.n - 1, -1):
-        if node in closed and node in allowed:
-            allowed[node] = 1
-        if allowed.get(node, 0) > 1:
-            allowed.update(dict.fromkeys(arrays.merges[node - arrays.n], allowed[node] - 1))
-    # Bottom up, least[node][i] is the lowest total that the node can reach with i + 1 rows.
-    least: dict[int, np.ndarray] = {}
-    for node in sorted(allowed):
-        least[node] = whole[node : node + 1]
-        if node >= arrays.n and allowed[node] > 1:
-            split = _best_sums(*(least[child] for child in arrays.merges[node - arrays.n]))
-            least[node] = np.concatenate([least[node], split[: allowed[node] - 1]])
-
-    chosen, stack = [], [(arrays.root, rows - 1)]
-    while stack:
-        node, extra = stack.pop()
-        if extra == 0:
-            chosen.append(node)
-            continue
-        left, right = arrays.merges[node - arrays.n]
-        options = np.arange(max(0, extra - len(least[right])), min(extra, len(least[left])))
-        share = options[np.argmin(least[left][options] + least[right][extra - 1 - options])]
-        stack += [(right, extra - 1 - share), (left, share)]
-    return np.array(chosen)
+        return Rows(tops, tops[:0])
+    trunks = _Trunks(arrays, tops, scale)
+    chosen = trunks.best_branches(rows)
+    while True:
+        for trim in (True, False):
+            wedges, loose = trunks.outline(chosen, trim)
+            if len(loose) <= min(rows - len(wedges), max(2, len(wedges) // 3)):
+                wedges, loose = wedges + loose, []
+            if len(wedges) + bool(loose) <= rows:
+                return Rows(_in_order(arrays, wedges), _in_order(arrays, loose))
+        chosen.pop()
 
 
-def _best_sums(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """For each k, give the least ``first[i] + second[j]`` with ``i + j = k``."""
-    short, long = sorted((first, second), key=len)
-    sums = np.full(len(short) + len(long) - 1, np.inf)
-    for shift, value in enumerate(short):
-        window = sums[shift : shift + len(long)]
-        np.minimum(window, long + value, out=window)
-    return sums
+def _in_order(arrays: TreeArrays, nodes: list[int]) -> np.ndarray:
+    return np.array(sorted(nodes, key=arrays.starts.__getitem__), dtype=np.intp)
+
+
+class _Trunks:
+    def __init__(self, arrays: TreeArrays, tops: np.ndarray, scale: float) -> None:
+        self.arrays, self.scale, self.closed = arrays, scale, set(tops.tolist())
+        self.sizes, self.heights = arrays.sizes.tolist(), arrays.heights.tolist()
+        self.known: dict[int, _Trunk] = {}
+
+    def trunk(self, top: int) -> _Trunk:
+        if top not in self.known:
+            nodes, sides = [top], []
+            while (node := nodes[-1]) not in self.closed:
+                side, main = sorted(self.children(node), key=self.sizes.__getitem__)
+                nodes.append(main)
+                sides.append(self.tines(side, self.heights[node]))
+            self.known[top] = _Trunk(nodes, sides)
+        return self.known[top]
+
+    def children(self, node: int) -> tuple[int, int]:
+        return self.arrays.merges[node - self.arrays.n]
+
+    def tines(self, branch: int, height: float) -> list[int]:
+        """Open merges at the height where the branch joins: they are part of the same fork."""
+        tines, stack = [], [branch]
+        while stack:
+            node = stack.pop()
+            if node in self.closed or self.heights[node] < height:
+                tines.append(node)
+            else:
+                stack += self.children(node)
+        return tines
+
+    def joins_at(self, node: int) -> float:
+        return self.heights[node if node == self.arrays.root else self.arrays.parents[node]]
+
+    def gap(self, nodes: list[int]) -> float:
+        """Return how far a trunk's core, its most persistent clade, lies below where it joins."""
+        gaps = self.joins_at(nodes[0]) - self.arrays.heights[nodes]
+        mass = (self.arrays.sizes[nodes] - 1) * gaps
+        return float(gaps[mass.argmax()]) if mass.any() else 0.0
+
+    def best_branches(self, rows: int) -> list[int]:
+        """List the root, then the side branches that most deserve a row: large and high ones."""
+        chosen: list[int] = []
+        waiting = [(0.0, self.arrays.root)]
+        while waiting and len(chosen) < rows:
+            chosen.append(heapq.heappop(waiting)[1])
+            for side in self.worthy_sides(chosen[-1], rows):
+                heapq.heappush(waiting, (-self.sizes[side] * self.joins_at(side) ** 2, side))
+        return chosen
+
+    def worthy_sides(self, top: int, rows: int) -> list[int]:
+        total = self.sizes[-1]
+        large, least = total / (2 * rows), max(2, math.log10(total))
+        worthy, loosened = [], 0
+        for node, sides in zip(*self.trunk(top), strict=False):
+            for side in sides:
+                size = self.sizes[side]
+                if loosened <= _MOST_LOOSENED * size and (
+                    size >= large
+                    or (size >= least and self.gap(self.trunk(side).nodes) >= _APART * self.scale)
+                ):
+                    worthy.append(side)
+                    loosened = 0
+                elif self.heights[node] <= self.scale / 2:  # higher ones are in no cluster anyway
+                    loosened += size
+        return worthy
+
+    def outline(self, chosen: list[int], trim: bool) -> tuple[list[int], list[int]]:
+        """End each chosen trunk in a wedge below its last chosen branch; list what is loose."""
+        shown, wedges, loose = set(chosen), [], []
+        for top in chosen:
+            nodes, sides = self.trunk(top)
+            end = max(
+                (i + 1 for i, fork in enumerate(sides) if shown.intersection(fork)), default=0
+            )
+            # Part of a fork is no clade.
+            while 0 < end < len(sides) and self.heights[nodes[end]] == self.heights[nodes[end - 1]]:
+                end += 1
+            if trim and (gap := self.gap(nodes[end:])) >= _APART * self.scale:
+                # Outliers would stretch the wedge, and hide how tight the cluster is.
+                limit = max(self.joins_at(nodes[end]) - gap / 2, self.scale / 2)
+                while end < len(sides) and self.heights[nodes[end]] > limit:
+                    end += 1
+            wedges.append(nodes[end])
+            loose += [side for fork in sides[:end] for side in fork if side not in shown]
+        return wedges, loose

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import networkx as nx
-import numpy as np
 from matplotlib.axes import Axes
 
 from eatools._checks import check_count
@@ -18,8 +17,9 @@ from eatools.plot._margin import (
     size_in_points,
     text_width,
 )
-from eatools.plot._pruning import best_pruning
-from eatools.plot.style import INK, get_axes, plain
+from eatools.plot._pruning import Rows, prune
+from eatools.plot.style import get_axes, new_axes, plain
+from eatools.plot.theme import figure_size, font_size, guide_style
 from eatools.tree.arrays import TreeArrays, tree_arrays
 from eatools.tree.cutting import clades, cluster_labels
 from eatools.tree.labels import clade_name
@@ -86,28 +86,32 @@ def dendrogram(
     if clusters is not None:
         annotations = leaf_annotations(arrays, [*(a.labels for a in given), clusters], colors)
     tops = clades(arrays, height=0 if collapse else None, max_size=max_size)
+    rows = Rows(tops, tops[:0])
     if max_leaves is not None:
-        tops = best_pruning(arrays, tops, check_count("max_leaves", max_leaves))
+        rows = prune(arrays, tops, check_count("max_leaves", max_leaves), _scale(tree, arrays))
 
     pruned = max_size is not None or max_leaves is not None
-    named = len(tops) <= _MOST_NAMED_ROWS if names is None else names
+    n_rows = len(rows.tops) + bool(len(rows.loose))
+    named = n_rows <= _MOST_NAMED_ROWS if names is None else names
     if names is None and ax is not None:
-        named = name_size(size_in_points(get_axes(ax))[1], len(tops)) >= SMALLEST_NAME
+        named = name_size(size_in_points(get_axes(ax))[1], n_rows) >= SMALLEST_NAME
     if not named and not pruned:
-        tops = arrays.order  # with no name to give its size, a group must keep its rows
-    texts = _row_names(arrays, tops, given, pruned) if named else []
+        rows = Rows(
+            arrays.order, rows.loose
+        )  # with no name to give its size, a group keeps its rows
+    texts = _row_names(arrays, rows, given, pruned) if named else []
     if ax is None:
         ax, room = _new_axes(texts, annotations if legend else [])
     else:
         room = size_in_points(get_axes(ax))[1]
 
-    branches = Branches(arrays, tops)
+    branches = Branches(arrays, *rows)
     step = -0.04 * branches.top
     branches.draw(ax, next(iter(annotations), None), right=step * max(len(annotations), 0.15))
     branches.draw_strips(ax, annotations, 0, step)
     support_key = branches.draw_support(ax)
     if level is not None:
-        ax.axvline(level, color=INK, linewidth=0.7, linestyle=(0, (4, 3)), zorder=1)
+        ax.axvline(level, zorder=1, **guide_style())
     ax.set_xlabel(height_name(tree))
     margin = Margin(ax)
     if named:
@@ -117,6 +121,10 @@ def dendrogram(
             annotation.explain(margin)
         margin.legend(support_key, "support")
     return ax
+
+
+def _scale(tree, arrays):
+    return 1.0
 
 
 def height_name(tree: nx.DiGraph) -> str:
@@ -130,9 +138,10 @@ def _new_axes(names: list[Any], explained: list[Annotation]) -> tuple[Axes, floa
     # Rows get ample room while they are few, and never less than a legible minimum.
     room = max(1.2, min(0.22 * rows, 3.2 + 0.06 * rows, 10), 0.066 * rows) if rows else 5.8
     keys_width, keys_height = keys_size(explained)
+    width, room = figure_size(4.4, room)
     room = max(room, keys_height)
     names_width = text_width(list(map(shortened, names)), name_size(72 * room, rows or 1)) / 72
-    return get_axes(None, (4.4 + names_width + keys_width, room + 0.6)), 72 * room
+    return new_axes(width + names_width + keys_width, room + font_size(0.6)), 72 * room
 
 
 def _cut(arrays: TreeArrays, k: int | None, height: float | None) -> tuple[Any, float | None]:
@@ -147,13 +156,12 @@ def _cut(arrays: TreeArrays, k: int | None, height: float | None) -> tuple[Any, 
 
 
 def _row_names(
-    arrays: TreeArrays, tops: np.ndarray, annotations: list[Annotation], pruned: bool
+    arrays: TreeArrays, rows: Rows, annotations: list[Annotation], pruned: bool
 ) -> list[Any]:
     """Name clades by their class counts, but a few inseparable elements by their names."""
-    classes = None
-    if annotations and annotations[0].scale is None:
-        classes = annotations[0].labels.to_numpy(dtype=object)
-    return [
+    classes = annotations[0].class_words() if annotations else None
+    names = [
         clade_name(arrays, top, classes if pruned or arrays.sizes[top] > 3 else None)
-        for top in tops.tolist()
+        for top in rows.tops.tolist()
     ]
+    return names + [f"{arrays.sizes[rows.loose].sum():,} loose (ticks)"] * bool(len(rows.loose))

@@ -25,7 +25,7 @@ from eatools.plot._margin import (
 from eatools.plot._matrix import draw_matrix, evenly_spaced, sets_scale
 from eatools.plot.style import count_axis, get_axes, plain
 from eatools.plot.theme import color_map, font_size, ink, line_width, palette_color, with_defaults
-from eatools.samples import ELEMENT, SAMPLE, SampleSet, compact
+from eatools.samples import ELEMENT, SAMPLE, SampleSet, compact, compact_form
 
 _MOST_BOXES = 30  # along either side of a Young diagram
 
@@ -227,6 +227,7 @@ def block_count_varies(z: xr.DataArray) -> bool:
 
 def _block_counts(z: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:
     """Return the number of blocks and the weight of each sample that counts."""
+    z = compact_form(z)  # without the samples that observe nothing
     weights = compact(z).weights
     counts = stats.n_blocks(z, per_sample=True).to_numpy()
     return counts[weights > 0], weights[weights > 0]

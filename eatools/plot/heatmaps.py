@@ -110,7 +110,7 @@ def heatmap(
         room = max(1, min((width - strip * len(annotations)) / share, height))
         named = name_size(room, n) >= SMALLEST_NAME if names is None else names
 
-    options = _scale(matrix.to_numpy(), values, samples.is_partition, kwargs)
+    options = _scale(matrix.to_numpy(), values, samples.is_partition_of_observed, kwargs)
     area = Bbox.from_bounds(-0.5, -0.5, n, n)
     drawn = draw_matrix(ax, matrix, area, room / n >= font_size(24), {"square": True, **options})
     outline = Rectangle((-0.5, -0.5), n, n, fill=False, ec=ink(), lw=line_width(0.5), clip_on=False)
@@ -126,7 +126,7 @@ def heatmap(
     if named and _names_columns(elements) and "xticklabels" not in kwargs:
         texts = [plain(name) for name in elements]
         ax.set_xticks(range(n), texts, size=size, rotation=90 * (max(map(len, texts)) > 2))
-    title = "pairwise occurrence" if samples.is_partition else "shared blocks"
+    title = "pairwise occurrence" if samples.is_partition_of_observed else "shared blocks"
     title = "pairwise entropy (nats)" if values == "entropy" else title
     drawn.explain(margin, title, min(font_size(_BAR_LENGTH), room), "never observed together")
     for annotation in annotations if legend else ():

@@ -10,7 +10,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from eatools._labels import aligned_labels, split_column
+from eatools._labels import aligned, row_names, split_column
 from eatools._numeric import numeric_table
 from eatools.plot._annotations import leaf_annotations
 from eatools.plot._margin import SMALL, shortened, text_width
@@ -132,12 +132,9 @@ def summary(
 
 def _rows_of_leaves(data: Any, elements: pd.Index, arrays: TreeArrays) -> pd.DataFrame:
     frame = numeric_table(data)
-    rows = pd.Series(range(len(frame)), index=frame.index)
-    if not isinstance(data, pd.DataFrame | pd.Series | xr.DataArray):
-        if len(frame) != len(elements):
-            raise ValueError(f"data has {len(frame):,} rows for {len(elements):,} elements")
-        rows.index = elements
-    return frame.iloc[aligned_labels(rows, arrays.elements, "data")].set_axis(arrays.elements)
+    if row_names(data) is None:
+        frame = aligned(frame.to_numpy(), elements, "data")
+    return aligned(frame, arrays.elements, "data")
 
 
 def _layout(small: list[str], margins: float) -> tuple[Figure, dict[str, Axes]]:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 
 from eatools._errors import InputError, Keyword
-from eatools._labels import aligned_labels, split_column
+from eatools._labels import split_labels
 from eatools._numeric import numeric_table
 from eatools.plot._annotations import annotate
 from eatools.plot._margin import Margin
@@ -100,28 +100,29 @@ def scatter(
     """
     import seaborn as sns
 
-    if isinstance(labels, str):
-        data, labels = split_column(data, labels)
-    points = in_the_plane(numeric_table(data), standardize)
     annotation = None
     if labels is not None:
         if clash := next((name for name in ("hue", "color", "c") if name in kwargs), None):
             raise InputError(
                 Keyword("labels"), " colours the points, so leave out ", Keyword(clash)
             )
-        labels = aligned_labels(labels, points.index)
+        marks = getattr(labels, "attrs", {})
+        data, labels = split_labels(data, labels, allow_missing=True)
+        labels.attrs.update(marks)  # which say whether 0 stands for outliers
         if "palette" in kwargs:
             colors = {**_paired(labels, kwargs.pop("palette")), **(colors or {})}
         annotation = annotate(labels, colors)
+    by_row = {
+        name: split_labels(data, kwargs[name], allow_missing=True)[1]
+        for name in _BY_ROW
+        if np.ndim(kwargs.get(name)) == 1
+    }
+    points = in_the_plane(numeric_table(data), standardize)
     n = len(points)
     ax = get_axes(ax, (5.5, 4))
     # Scrambled, so that no class is drawn wholly over another.
     turn = np.argsort(np.arange(n) * 0.618034 % 1) if n > 500 else np.arange(n)
-    for name in _BY_ROW:
-        if np.ndim(kwargs.get(name)) == 1:
-            kwargs[name] = (
-                aligned_labels(kwargs[name], points.index, name).iloc[turn].reset_index(drop=True)
-            )
+    kwargs |= {name: v.iloc[turn].reset_index(drop=True) for name, v in by_row.items()}
     options = with_defaults(
         kwargs,
         PathCollection,

@@ -1,5 +1,6 @@
 """What every figure shares: safe text, class colours, axes and saving."""
 
+import io
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import StepPatch
 from matplotlib.ticker import MaxNLocator
 
-from eatools._atomic import PathLike, atomic_path, check_writable
+from eatools._atomic import PathLike, check_writable, write_bytes
 from eatools.plot.theme import INK as INK
 from eatools.plot.theme import MISSING_COLOR, UNCLUSTERED_COLOR, figure_size, palette, with_defaults
 from eatools.plot.theme import PALETTE as PALETTE
@@ -141,6 +142,8 @@ def save_figure(figure: Any, path: PathLike, *, dpi: float = 200) -> None:
     extension = check_figure_path(path)
     # Journals refuse matplotlib's default Type 3 fonts; the salt makes SVG ids repeatable.
     settings: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "eatools"}
-    with mpl.rc_context(settings), atomic_path(path) as scratch:
+    image = io.BytesIO()  # given a file, Pillow cuts a JPEG short on a full disk without a word
+    with mpl.rc_context(settings):
         # The second step leads from a subfigure to the whole.
-        figure.figure.figure.savefig(scratch, format=extension, dpi=dpi, bbox_inches="tight")
+        figure.figure.figure.savefig(image, format=extension, dpi=dpi, bbox_inches="tight")
+    write_bytes(path, image.getbuffer())
