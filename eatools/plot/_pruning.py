@@ -16,7 +16,8 @@ import numpy as np
 from eatools.tree.arrays import TreeArrays
 
 _APART = 0.2  # the gap, as a share of the axis, that sets a clade apart
-_MOST_LOOSENED = 3  # a side branch may break up a wedge for this many elements per one of its own
+# A side branch breaks up the wedge above it. This many elements may come loose for each of its own:
+_LOOSE_IF_APART, _LOOSE_IF_LARGE = 3, 0.5
 
 
 class Rows(NamedTuple):
@@ -40,7 +41,7 @@ def prune(arrays: TreeArrays, tops: np.ndarray, rows: int, scale: float) -> Rows
     while True:
         for trim in (True, False):
             wedges, loose = trunks.outline(chosen, trim)
-            if len(loose) <= min(rows - len(wedges), max(2, len(wedges) // 3)):
+            if len(loose) <= min(rows - len(wedges), max(3, len(wedges) // 3)):
                 wedges, loose = wedges + loose, []
             if len(wedges) + bool(loose) <= rows:
                 return Rows(_in_order(arrays, wedges), _in_order(arrays, loose))
@@ -107,9 +108,9 @@ class _Trunks:
         for node, sides in zip(*self.trunk(top), strict=False):
             for side in sides:
                 size = self.sizes[side]
-                if loosened <= _MOST_LOOSENED * size and (
-                    size >= large
-                    or (size >= least and self.gap(self.trunk(side).nodes) >= _APART * self.scale)
+                apart = size >= least and self.gap(self.trunk(side).nodes) >= _APART * self.scale
+                if (apart and loosened <= _LOOSE_IF_APART * size) or (
+                    size >= large and loosened <= _LOOSE_IF_LARGE * size
                 ):
                     worthy.append(side)
                     loosened = 0

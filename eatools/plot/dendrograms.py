@@ -61,8 +61,8 @@ def dendrogram(
         Draw each clade of at most this many elements as one leaf. With ``labels``, such a leaf
         is named by its class counts, as in "50 setosa".
     max_leaves
-        Draw at most this many leaves, choosing the clades that hide the least entropy: those
-        with the lowest total of size times height.
+        Draw at most this many rows: a wedge for each clade that is large or stands well apart.
+        Outliers that join above the wedges are ticks on the branches, and share the last row.
     names
         Whether to name the leaves. By default they are named if the names would be legible.
         With True, a new figure grows as tall as they need.
@@ -88,7 +88,7 @@ def dendrogram(
     tops = clades(arrays, height=0 if collapse else None, max_size=max_size)
     rows = Rows(tops, tops[:0])
     if max_leaves is not None:
-        rows = prune(arrays, tops, check_count("max_leaves", max_leaves), _scale(tree, arrays))
+        rows = prune(arrays, tops, check_count("max_leaves", max_leaves), arrays.heights.max())
 
     pruned = max_size is not None or max_leaves is not None
     n_rows = len(rows.tops) + bool(len(rows.loose))
@@ -121,10 +121,6 @@ def dendrogram(
             annotation.explain(margin)
         margin.legend(support_key, "support")
     return ax
-
-
-def _scale(tree, arrays):
-    return 1.0
 
 
 def height_name(tree: nx.DiGraph) -> str:

@@ -8,7 +8,7 @@ from matplotlib.colors import to_hex
 from scipy.cluster import hierarchy
 
 import eatools as ea
-from eatools.plot._pruning import best_pruning
+from eatools.plot._pruning import prune
 from eatools.tree.arrays import tree_arrays
 from eatools.tree.cutting import clades
 
@@ -51,27 +51,29 @@ def test_small_clades_become_class_counts(tree):
     assert wedge.vertices[0] == pytest.approx([0.187445, 2], abs=1e-6)
     bar = [to_hex(cell) for cell in ax.images[0].get_array()[2]]
     assert bar.count(ea.plot.class_colors("xyz")["x"]) == 0.75 * len(bar)
-    assert names(ea.plot.dendrogram(tree, labels=[1] * 7, max_leaves=2)) == ["2 × 1", "5 × 1"]
+    assert names(ea.plot.dendrogram(tree, labels=[1] * 7, max_leaves=2)) == [
+        "2 in class 1",
+        "5 in class 1",
+    ]
 
 
-@given(st.integers(2, 14), st.integers(0, 999), st.integers(1, 14), st.integers(1, 3))
-def test_max_leaves_finds_the_best_of_all_prunings(n, seed, rows, max_size):
-    tree = ea.from_linkage(hierarchy.linkage(np.random.default_rng(seed).random((n, 2)), "average"))
+def test_numbered_classes_are_named_after_their_series(tree):
+    labels = pd.Series([2, 2, 2, 1, None, 2, 2], range(1, 8), name="cluster")
+    ax = ea.plot.dendrogram(tree, labels=labels, max_leaves=2)
+    assert names(ax) == ["1 in cluster 1, 1 unlabelled", "5 in cluster 2"]
+    assert entries(ax) == ["1", "2", "(no label)"]
 
-    def prunings(node):
-        yield [node]
-        if tree.nodes[node]["size"] > max_size:
-            left, right = tree[node]
-            yield from (a + b for a in prunings(left) for b in prunings(right))
 
-    def hidden(nodes):
-        return sum(tree.nodes[node]["size"] * tree.nodes[node]["height"] for node in nodes)
-
-    arrays = tree_arrays(tree)
-    chosen = best_pruning(arrays, clades(arrays, max_size=max_size), rows).tolist()
-    possible = [nodes for nodes in prunings(tree.graph["root"]) if len(nodes) <= rows]
-    assert chosen in possible
-    assert hidden(chosen) == pytest.approx(min(map(hidden, possible)))
+@given(st.integers(2, 40), st.integers(0, 999), st.integers(1, 14), st.integers(1, 3))
+def test_max_leaves_accounts_for_every_element_once(n, seed, rows, max_size):
+    rng = np.random.default_rng(seed)
+    points = rng.standard_t(2, (n, 2)).round(seed % 2)  # with outliers, and often ties
+    arrays = tree_arrays(ea.from_linkage(hierarchy.linkage(points, "single")))
+    tops, loose = prune(arrays, clades(arrays, max_size=max_size), rows, arrays.heights.max())
+    assert len(tops) + bool(len(loose)) <= rows
+    found = np.concatenate([arrays.leaves_under(node) for node in (*tops, *loose)])
+    assert sorted(found) == list(range(n))
+    assert all(arrays.sizes[arrays.parents[n]] > max_size for n in tops if n != arrays.root)
 
 
 def test_a_collapsed_tree_counts_elements(tree):
@@ -121,7 +123,7 @@ def test_a_deep_ladder_is_drawn_whole_without_names():
     assert np.isfinite(points).all(axis=1).sum() == 3 * 2 * 4999  # three for each branch
     assert set(points[points[:, 0] == 0, 1]) == set(range(5000))
     assert names(ax) == []
-    assert names(ea.plot.dendrogram(ladder(5000), max_leaves=2)) == ["0 and 4,998 more", "4999"]
+    assert names(ea.plot.dendrogram(ladder(5000), max_leaves=1)) == ["0 and 4,999 more"]
 
 
 def test_draws_on_the_axes_given(tree):

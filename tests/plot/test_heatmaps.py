@@ -6,7 +6,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import eatools as ea
-from eatools.plot.heatmaps import MOST_ROWS
+from eatools.plot._matrix import MOST_CELLS
 
 
 def names(ax):
@@ -23,16 +23,16 @@ def test_tick_labels_follow_the_rows_of_shuffled_elements():
     rows = names(ax)
     assert rows == [text.get_text() for text in ax.get_xticklabels()] == ea.leaves(tree)
     expected = [[(table[a] == table[b]).mean() for b in rows] for a in rows]
-    np.testing.assert_allclose(ax.images[0].get_array(), expected)
+    np.testing.assert_allclose(ax.collections[0].get_array(), expected)
     colors = ea.plot.class_colors(labels)
-    assert list(map(to_hex, ax.images[1].get_array()[:, 0])) == [colors[labels[r]] for r in rows]
+    assert list(map(to_hex, ax.images[0].get_array()[:, 0])) == [colors[labels[r]] for r in rows]
 
 
 def test_unnamed_labels_go_by_position_in_the_sample_array(z, tree):
     backwards = z.isel(element=slice(None, None, -1))
     ax = ea.plot.heatmap(backwards, ea.subtree(tree, [1, 7]), labels=backwards["kind"].values)
     colors = ea.plot.class_colors("xy")
-    assert list(map(to_hex, ax.images[1].get_array()[:, 0])) == [colors[c] for c in "yxxx"]
+    assert list(map(to_hex, ax.images[0].get_array()[:, 0])) == [colors[c] for c in "yxxx"]
 
 
 def test_the_dendrogram_lines_up_with_the_rows(z):
@@ -59,13 +59,59 @@ def test_several_annotations_each_get_a_key(z, tree):
 def test_a_subtree_and_entropies(z, tree):
     ax = ea.plot.heatmap(z, ea.subtree(tree, [1, 7]), values="entropy")
     assert names(ax)[0] == "7"
-    np.testing.assert_allclose(ax.images[0].get_array()[0], np.array([0, 1, 1, 1]) * np.log(2) / 3)
+    np.testing.assert_allclose(
+        ax.collections[0].get_array()[0], np.array([0, 1, 1, 1]) * np.log(2) / 3
+    )
 
 
-def test_feature_allocations_scale_to_their_largest_count():
+def test_the_scale_of_features_ignores_the_diagonal():
     ax = ea.plot.heatmap(ea.from_blocks([[{"a", "b"}, {"a", "b", "c"}, {"a"}]]))
-    assert ax.images[0].get_clim() == (0, 3)
+    assert ax.collections[0].get_clim() == (0, 2)
+    assert ax.collections[0].colorbar.extend == "max"
     assert ax.child_axes[-1].get_ylabel() == "shared blocks"
+
+
+@pytest.mark.parametrize("one_sample", [True, False])
+def test_sparse_features_do_not_look_blank(one_sample):
+    rng = np.random.default_rng(0)
+    sets = [{0, *rng.choice(60, 4).tolist()} for _ in range(200)]  # element 0 is in them all
+    z = ea.from_blocks([sets] if one_sample else [[one] for one in sets])
+    mesh = ea.plot.heatmap(z).collections[0]
+    values = mesh.get_array().compressed()
+    assert mesh.norm(np.median(values[values > 0])) > 0.2
+
+
+@pytest.mark.parametrize("cmap", [None, "rocket", "Greys", "YlOrBr", "viridis"])
+@pytest.mark.parametrize("values", ["occurrence", "entropy"])
+def test_pairs_never_observed_together_have_a_colour_of_their_own(cmap, values):
+    z = ea.from_labels([[1, 1, 2], [1, 2, 2]])
+    z = z.assign_coords(
+        observed=(("sample", "element"), [[True, True, False], [False, True, True]])
+    )
+    tree = ea.from_linkage([[0, 1, 0, 2], [2, 3, 0.5, 3]], z["element"].values)
+    ax = ea.plot.heatmap(z, tree, cmap=cmap, values=values)
+    ax.figure.draw_without_rendering()
+    mesh = ax.collections[0]
+    gaps = mesh.get_facecolors()[mesh.get_array().mask.ravel()]
+    assert len(gaps) == 2
+    assert np.linalg.norm(mesh.cmap(np.linspace(0, 1, 99)) - gaps[0], axis=1).min() > 0.25
+    (key,) = ax.get_legend().get_patches()
+    assert (key.get_label(), to_hex(key.get_facecolor())) == (
+        "never observed together",
+        to_hex(gaps[0]),
+    )
+    assert mesh.colorbar.ax.get_ylabel().startswith("pairwise")
+
+
+def test_seaborn_keywords_keep_their_meaning(z, tree):
+    ax = ea.plot.heatmap(z, tree, vmax=0.5, cbar=False, fmt=".1f", yticklabels=2, dendrogram=False)
+    assert ax.collections[0].get_clim() == (0, 0.5)
+    assert not ax.child_axes
+    assert {text.get_text() for text in ax.texts} == {"0.0", "0.3", "0.7", "1.0"}
+    assert names(ax) == list(map(str, ea.leaves(tree)))[::2]
+    assert ax.get_yticks() == pytest.approx([0, 2, 4, 6])
+    ax = ea.plot.heatmap(z, tree, mask=np.tri(7, dtype=bool), cbar_kws={"label": "together"})
+    assert (len(ax.texts), ax.child_axes[-1].get_ylabel()) == (21, "together")
 
 
 def test_40000_elements_need_no_square_matrix():
@@ -81,8 +127,8 @@ def test_40000_elements_need_no_square_matrix():
     finally:
         tracemalloc.stop()
     assert peak < n * n / 8
-    expected = np.kron(np.eye(4), np.ones((MOST_ROWS // 4,) * 2))
-    np.testing.assert_allclose(ax.images[0].get_array(), expected)
+    expected = np.kron(np.eye(4), np.ones((MOST_CELLS // 4,) * 2))
+    np.testing.assert_allclose(ax.collections[0].get_array(), expected)
 
 
 def test_the_wrong_tree_is_refused(z, tree):

@@ -46,13 +46,37 @@ def test_summary_panels_agree(z, tree):
     panels = ea.plot.summary(z, tree, data=data, labels="group")
     assert [bar.get_height() for bar in panels.n_blocks.patches] == pytest.approx([1 / 3, 2 / 3])
     rows = [int(text.get_text()) for text in panels.heatmap.get_yticklabels()]
-    strip = dict(zip(rows, map(to_hex, panels.heatmap.images[1].get_array()[:, 0]), strict=True))
+    strip = dict(zip(rows, map(to_hex, panels.heatmap.images[0].get_array()[:, 0]), strict=True))
     (points,) = panels.scatter.collections
     colors = map(to_hex, points.get_facecolors())
     assert dict(zip(points.get_offsets()[:, 0], colors, strict=True)) == strip
     assert len(panels.dendrogram.get_yticklabels()) == 4
     with pytest.raises(ValueError, match="data has no entry for 1"):
         ea.plot.summary(z, tree, data=data[:-1], labels="group")
+
+
+def test_no_column_dominates_the_summary_by_its_units(z, tree):
+    data = np.random.default_rng(0).normal(size=(7, 3))
+    plain, rescaled = (
+        ea.plot.summary(z, tree, data=data * units).scatter.collections[0].get_offsets()
+        for units in (1, [1, 1000, 1])
+    )
+    np.testing.assert_allclose(plain, rescaled)
+    assert ea.plot.scatter(data * [1, 1000, 1], standardize=False).get_xlabel() == "PC1 (100%)"
+
+
+def test_samples_of_one_block_each_get_no_histogram():
+    assert ea.plot.summary(ea.from_blocks([[{"a", "b"}], [{"b", "c"}], [{"c"}]])).n_blocks is None
+
+
+def test_vectors_for_seaborn_stay_with_their_rows():
+    x = pd.Series(np.arange(600.0))  # so many points are drawn in scrambled order
+    (points,) = ea.plot.scatter(pd.DataFrame({"x": x, "y": x}), s=x[::-1] + 1).collections
+    np.testing.assert_allclose(points.get_sizes(), points.get_offsets()[:, 0] + 1)
+    (points,) = ea.plot.scatter([1, 2], ["u", "v"], palette=["red", "blue"]).collections
+    assert list(map(to_hex, points.get_facecolors())) == ["#ff0000", "#0000ff"]
+    with pytest.raises(ValueError, match="leave out hue="):
+        ea.plot.scatter([1, 2], ["u", "v"], hue=[1, 2])
 
 
 UNUSUAL = {
@@ -72,7 +96,7 @@ def test_unusual_input_draws_without_warnings(case):
     panels = ea.plot.summary(z)
     panels.figure.draw_without_rendering()
     assert len(panels.heatmap.get_yticklabels()) == z.sizes["element"]
-    assert (panels.n_blocks is None) == (z.sizes["sample"] == 1)
+    assert (panels.n_blocks is None) == (case != "features")
     plots = [ea.plot.entropy_sequence] + [ea.plot.young, ea.plot.cuot] * (case != "counts")
     for plot in plots:
         assert plot(z).has_data()

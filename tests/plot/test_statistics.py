@@ -7,7 +7,7 @@ import eatools as ea
 
 
 def columns(ax):
-    return ax.patches[0].get_data().values
+    return [bar.get_height() for bar in ax.patches]
 
 
 def test_young_diagram_of_a_sample_a_projection_and_the_mean(z):
@@ -23,30 +23,31 @@ def test_young_diagram_of_a_sample_a_projection_and_the_mean(z):
 
 def test_a_large_young_diagram_is_an_outline():
     ax = ea.plot.young(ea.from_labels([[0] * 100 + [1] * 50]))
-    assert list(columns(ax)) == [2] * 50 + [1] * 50
+    corners = set(map(tuple, ax.collections[0].get_paths()[0].vertices))
+    assert {(x, y) for x, y in corners if y} == {(0.5, 2), (50.5, 2), (50.5, 1), (100.5, 1)}
     assert not ax.texts
 
 
 def test_cuot_shows_the_matrix_and_the_order(z):
     first = z.isel(sample=[0])
     ax = ea.plot.cuot(first)
-    rows = [row.compressed().tolist() for row in ax.images[0].get_array()]
+    rows = [row.compressed().tolist() for row in ax.collections[0].get_array()]
     assert rows == [[1], [2], [2, 1], [3, 1], [3, 2], [3, 2, 1], [3, 2, 1, 1]]
     assert [text.get_text() for text in ax.texts] == [f"{x:.0f}" for row in rows for x in row]
     ax = ea.plot.cuot(first, [4, 5, 2], max_k=1)
     assert [text.get_text() for text in ax.get_yticklabels()] == ["4", "5", "2"]
-    assert ax.images[0].get_array().tolist() == [[1], [1], [2]]
+    assert ax.collections[0].get_array().tolist() == [[1], [1], [2]]
 
 
 def test_cuot_takes_a_ready_matrix():
-    shown = ea.plot.cuot(ea.crp_cuot(5, alpha=1)).images[0].get_array()
+    shown = ea.plot.cuot(ea.crp_cuot(5, alpha=1)).collections[0].get_array()
     np.testing.assert_allclose(shown[-1], [2.283333, 1.283333, 0.783333, 0.45, 0.2], atol=1e-6)
 
 
 def test_n_blocks_uses_the_weights():
     ax = ea.plot.n_blocks(ea.from_labels([[1, 1, 1], [1, 2, 3]], weights=[3, 1]))
     bars = {round(bar.get_center()[0]): bar.get_height() for bar in ax.patches}
-    assert bars == {1: 0.75, 2: 0, 3: 0.25}
+    assert bars == pytest.approx({1: 0.75, 2: 0, 3: 0.25})
 
 
 def test_a_wide_range_of_block_counts_is_binned():
