@@ -1,57 +1,18 @@
 """Put coordinates of any type into netCDF, which knows only numbers and text, and get them back."""
 
-import datetime
 import json
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from eatools.io._typed_json import from_plain, to_plain
+from eatools.samples import ELEMENT, OBSERVED, SAMPLE
+
 _RESERVED = {"labels", "block_sizes", "members", "occurrences", "entry"}
-_TAGS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
-    "NA": (type(pd.NA), lambda _: None, lambda _: pd.NA),
-    "NaT": (type(pd.NaT), lambda _: None, lambda _: pd.NaT),
-    "timestamp": (pd.Timestamp, pd.Timestamp.isoformat, pd.Timestamp),
-    "timedelta": (datetime.timedelta, lambda x: pd.Timedelta(x).isoformat(), pd.Timedelta),
-    "datetime": (datetime.datetime, datetime.datetime.isoformat, datetime.datetime.fromisoformat),
-    "date": (datetime.date, datetime.date.isoformat, datetime.date.fromisoformat),
-    "bytes": (bytes, bytes.hex, bytes.fromhex),
-    "tuple": (tuple, lambda x: to_plain(list(x)), lambda x: tuple(from_plain(x))),
-    "dict": (dict, lambda x: to_plain(list(x.items())), lambda x: dict(from_plain(x))),
-    "array": (np.ndarray, lambda x: to_plain(x.tolist()), lambda x: np.array(from_plain(x))),
-    "interval": (
-        pd.Interval,
-        lambda x: to_plain([x.left, x.right, x.closed]),
-        lambda x: pd.Interval(*from_plain(x)),
-    ),
-}
-
-
-def to_plain(value: Any) -> Any:
-    """Give a value in a form that JSON holds without losing its type."""
-    if isinstance(value, np.generic):
-        value = pd.Timestamp(value) if isinstance(value, np.datetime64) else value.item()
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, list):
-        return [to_plain(item) for item in value]
-    for tag, (kind, encode, _) in _TAGS.items():
-        if isinstance(value, kind):
-            return {tag: encode(value)}
-    raise TypeError(f"cannot save {value!r}, a {type(value).__name__}; turn it into text first")
-
-
-def from_plain(value: Any) -> Any:
-    """Undo :func:`to_plain`."""
-    if isinstance(value, list):
-        return [from_plain(item) for item in value]
-    if isinstance(value, dict):
-        ((tag, content),) = value.items()
-        return _TAGS[tag][2](content)
-    return value
 
 
 def store_coordinate(
@@ -69,6 +30,10 @@ def store_coordinate(
         values = np.asarray(pd.array(coordinate.data, dtype=dtype).astype(object))
     else:
         values = coordinate.values
+    if name == OBSERVED and coordinate.dims == (SAMPLE, ELEMENT):
+        entry |= {"form": "packed", "dims": coordinate.dims, "n_elements": values.shape[1]}
+        variables[key] = xr.Variable((SAMPLE, f"coord_byte_{key}"), np.packbits(values, axis=1))
+        return entry
     if values.dtype.kind in "bmM" or values.dtype == np.float16:
         values, entry["form"] = values.view(f"i{values.itemsize}"), "bits"
     elif values.dtype.kind not in "iuf" and not _is_plain_text(values):
@@ -101,7 +66,9 @@ def restore_coordinate(entry: dict[str, Any], dataset: xr.Dataset) -> tuple[Hash
     """Undo :func:`store_coordinate`."""
     key, dtype = entry["variable"], entry["dtype"]
     values: Any = dataset[key].values
-    if entry.get("form") == "bits":
+    if entry.get("form") == "packed":
+        values = np.unpackbits(values, axis=1, count=entry["n_elements"]).view(bool)
+    elif entry.get("form") == "bits":
         values = values.view(dtype)
     elif entry.get("form") == "codes":
         distinct = from_plain(json.loads(dataset[f"coord_values_{key}"].values.tobytes()))
@@ -113,6 +80,5 @@ def restore_coordinate(entry: dict[str, Any], dataset: xr.Dataset) -> tuple[Hash
         values = values.astype(dtype, copy=False)
     else:
         values = pd.array(values.astype(object), dtype=dtype)
-    return from_plain(entry["name"]), xr.Variable(
-        dataset[key].dims, values, from_plain(entry["attrs"])
-    )
+    dims = entry.get("dims", dataset[key].dims)
+    return from_plain(entry["name"]), xr.Variable(dims, values, from_plain(entry["attrs"]))

@@ -1,6 +1,7 @@
 """Save and load sample arrays as compact netCDF."""
 
 import json
+import warnings
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,28 @@ from scipy import sparse
 from eatools._atomic import PathLike, check_writable, write_bytes
 from eatools._checks import import_extra
 from eatools._memory import require_memory
-from eatools.io._coordinates import from_plain, restore_coordinate, store_coordinate, to_plain
-from eatools.samples import BLOCK, ELEMENT, SAMPLE, compact, standard_form
+from eatools.io._coordinates import restore_coordinate, store_coordinate
+from eatools.io._typed_json import from_plain, to_plain
+from eatools.samples import (
+    BLOCK,
+    DIMS,
+    ELEMENT,
+    OBSERVED,
+    SAMPLE,
+    BlockStore,
+    CompactArray,
+    LabelStore,
+    Store,
+    compact,
+    compact_form,
+    label_dtype,
+    observed_coordinate,
+)
 from eatools.samples.assemble import flat_coords
-from eatools.samples.duck import CompactArray
-from eatools.samples.names import DIMS
 from eatools.samples.posterior import open_netcdf
-from eatools.samples.storage import BlockStore, LabelStore, Store, label_dtype
 
-FORMAT_VERSION = 1
+# Version 2 adds unobserved elements. An array without any is written as version 1.
+FORMAT_VERSION = 2
 _VERSION = "eatools_format_version"
 _DESCRIPTION = "eatools_description"
 _PACKED = {"zlib": True, "complevel": 1, "shuffle": True, "fletcher32": True}
@@ -43,8 +57,8 @@ def save(z: xr.DataArray, path: PathLike) -> None:
     for module in ("h5netcdf", "h5py"):
         import_extra(module, "netcdf", "writing a netCDF file")
     check_writable(path)
-    z = standard_form(z)
-    variables = _store_variables(compact(z).store)
+    z = compact_form(z, keep_blank=True)
+    variables = _store_variables(compact(z, keep_blank=True).store)
     description = {
         "shape": z.shape,
         "name": to_plain(z.name),
@@ -56,7 +70,8 @@ def save(z: xr.DataArray, path: PathLike) -> None:
             if isinstance(index := z.indexes.get(dim), pd.MultiIndex)
         },
     }
-    dataset = xr.Dataset(variables, attrs={_VERSION: FORMAT_VERSION})
+    version = 1 if observed_coordinate(z) is None else FORMAT_VERSION
+    dataset = xr.Dataset(variables, attrs={_VERSION: version})
     dataset.attrs[_DESCRIPTION] = json.dumps(description)
     encoding = {
         name: {"_FillValue": None, **(_PACKED if variable.size > 256 else {})}
@@ -102,12 +117,12 @@ def load(path: PathLike) -> xr.DataArray:
         require_memory(2 * tree.nbytes, f"loading {path}", "save it in parts, using isel")
         description = json.loads(tree.attrs[_DESCRIPTION])
         try:
-            return _restored(tree.to_dataset().load(), description)
+            return _restored(tree.to_dataset().load(), description, version)
         except (ValueError, TypeError) as error:
             raise ValueError(f"{path} is damaged: {error}") from None
 
 
-def _restored(dataset: xr.Dataset, description: dict[str, Any]) -> xr.DataArray:
+def _restored(dataset: xr.Dataset, description: dict[str, Any], version: int) -> xr.DataArray:
     coords = dict(restore_coordinate(entry, dataset) for entry in description["coords"])
     z = xr.DataArray(
         CompactArray(_checked_store(dataset, *description["shape"])),
@@ -118,8 +133,23 @@ def _restored(dataset: xr.Dataset, description: dict[str, Any]) -> xr.DataArray:
     )
     for dim, levels in description["stacked"].items():
         z = z.set_index({dim: from_plain(levels)})
-    compact(z)
+    if version == 1 and observed_coordinate(z) is not None:
+        z = _own_observed_renamed(z)
+    compact(z, keep_blank=True)
     return z
+
+
+def _own_observed_renamed(z: xr.DataArray) -> xr.DataArray:
+    """In version 1 the name had no meaning, so such a coordinate must not hide any element."""
+    name = OBSERVED
+    while name in z.coords:
+        name = f"own_{name}"
+    warnings.warn(
+        f"the file's coordinate {OBSERVED!r} is loaded as {name!r}, because that name now marks "
+        "unobserved elements; rename it back if that is what it means",
+        stacklevel=4,
+    )
+    return z.rename({OBSERVED: name})
 
 
 def _checked_store(dataset: xr.Dataset, n_samples: int, n_elements: int, width: int) -> Store:

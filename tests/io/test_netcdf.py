@@ -108,6 +108,63 @@ def test_the_file_is_compact_and_plain_netcdf(tmp_path):
         np.testing.assert_array_equal(dataset["labels"], ea.to_labels(z))
 
 
+def version_of(path):
+    with h5py.File(path) as file:
+        return file.attrs["eatools_format_version"].item()
+
+
+@pytest.mark.parametrize("n_elements", [1, 8, 13])
+@pytest.mark.parametrize("features", [False, True])
+def test_unobserved_elements_come_back(tmp_path, n_elements, features):
+    random = np.random.default_rng(n_elements)
+    z = ea.from_labels(random.integers(0, 3, (5, n_elements)))
+    z = ea.from_membership(random.random((5, n_elements, 3)) < 0.5) if features else z
+    seen = xr.DataArray(random.random((5, n_elements)) < 0.7, dims=["sample", "element"])
+    seen[0], seen[1] = True, False
+    expected = z.copy(data=(z & seen).values).assign_coords(observed=seen)
+    for given_as in (z.assign_coords(observed=seen.T), z.where(seen), expected.chunk(sample=2)):
+        assert_same(round_trip(given_as, tmp_path), expected)
+        assert version_of(tmp_path / "z.nc") == 2
+    round_trip(z.assign_coords(observed=("element", np.zeros(n_elements, bool))), tmp_path)
+    assert version_of(tmp_path / "z.nc") == 1
+
+
+def test_observed_takes_a_bit_for_each_cell(tmp_path):
+    seen = np.random.default_rng(0).random((200, 1000)) < 0.5
+    z = ea.from_labels(np.zeros(seen.shape, int))
+    ea.save(z.assign_coords(observed=(("sample", "element"), seen)), tmp_path / "z.nc")
+    with h5py.File(tmp_path / "z.nc") as file:
+        assert file["observed"].id.get_storage_size() < 1.05 * seen.size / 8
+
+
+def test_in_version_1_observed_was_the_users_own():
+    with pytest.warns(UserWarning, match="loaded as 'own_observed'"):
+        z = ea.load(DATA / "version_1_observed.nc")
+    assert z.own_observed.values.tolist() == [[True, False, True], [True, True, True]]
+    assert ea.pairwise_occurrence(z).values[0, 1] == 0.5
+    values = [(1, ("a", None)), {"k": b"\0"}, pd.Timestamp("2020-01-02"), datetime.date(2020, 1, 2)]
+    values += [pd.Timedelta(5, "s"), pd.Interval(1, 2.5), pd.NA]
+    assert repr(z.attrs["values"]) == repr(values)
+
+
+def test_nested_attributes_come_back(tmp_path):
+    attrs = {
+        "left_out": ["title 'é'", "x" * 100_000],
+        "prior": {"mean": np.array([[0.1, np.nan]]), "columns": ("a", 1), 2: {None, "b"}},
+        "source": Path("draws.csv"),
+        "took": datetime.timedelta(400_000, 1),
+    }
+    z = (
+        kept_labels()
+        .drop_attrs()
+        .assign_attrs(attrs)
+        .assign_coords(alpha=("sample", [0.5, 2], attrs))
+    )
+    loaded = round_trip(z, tmp_path)
+    np.testing.assert_equal([loaded.attrs, loaded.alpha.attrs], [attrs, attrs])
+    assert type(loaded.attrs["prior"]["columns"]) is tuple
+
+
 def test_truncated_and_damaged_files_are_refused(tmp_path):
     path = tmp_path / "z.nc"
     ea.save(ea.from_labels(np.random.default_rng(0).integers(0, 30, (200, 1000))), path)
@@ -126,8 +183,8 @@ def test_newer_foreign_and_edited_files_are_refused(tmp_path):
     with pytest.raises(ValueError, match="damaged: a label is out of range"):
         ea.load(path)
     with h5py.File(path, "r+") as file:
-        file.attrs["eatools_format_version"] = 2
-    with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
+        file.attrs["eatools_format_version"] = 3
+    with pytest.raises(ValueError, match=r"format version 3.*upgrade"):
         ea.load(path)
     xr.Dataset({"x": ("i", [1])}).to_netcdf(path, engine="h5netcdf")
     with pytest.raises(ValueError, match="from_posterior"):
