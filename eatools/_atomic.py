@@ -5,7 +5,7 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -29,6 +29,31 @@ def check_writable(path: PathLike) -> Path:
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(f"cannot write {path}: permission denied")
     return target
+
+
+def check_writable_folder(folder: PathLike) -> Path:
+    """Return the folder that ``folder`` names, if it can be written into or made."""
+    path = Path(folder).expanduser()
+    nearest = next(place for place in (path, *path.resolve().parents) if place.exists())
+    if not nearest.is_dir():
+        raise NotADirectoryError(f"cannot write into {folder}: {nearest} is a file")
+    if not os.access(nearest, os.W_OK):
+        raise PermissionError(f"cannot write into {folder}: permission denied")
+    return path
+
+
+@contextmanager
+def making_folder(folder: Path) -> Iterator[None]:
+    """Make a folder if need be, and leave no empty one behind on failure."""
+    missing = [place for place in (folder, *folder.parents) if not place.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        with suppress(OSError):
+            for place in missing:
+                place.rmdir()
+        raise
 
 
 def _is_stream(path: Path) -> bool:

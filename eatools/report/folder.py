@@ -1,15 +1,20 @@
 """Write a summary into a folder, without touching files that are not a report's own, unedited."""
 
 import hashlib
-import os
 import re
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from pathlib import Path
 
-from eatools._atomic import PathLike, check_writable, together, write_bytes
+from eatools._atomic import (
+    PathLike,
+    check_writable,
+    check_writable_folder,
+    making_folder,
+    together,
+    write_bytes,
+)
 from eatools._checks import check_choice, import_extra, listed
 from eatools.io import write_table, write_tree
 from eatools.report import figures
@@ -43,12 +48,7 @@ def _names(figure_formats: Iterable[str], table_formats: Iterable[str]) -> list[
 
 def check_folder(folder: PathLike, names: Iterable[str], overwrite: bool) -> Path:
     """Refuse a folder that cannot be written, or where these names belong to other files."""
-    path = Path(folder).expanduser()
-    nearest = next(place for place in (path, *path.resolve().parents) if place.exists())
-    if not nearest.is_dir():
-        raise NotADirectoryError(f"cannot write into {folder}: {nearest} is a file")
-    if not os.access(nearest, os.W_OK):
-        raise PermissionError(f"cannot write into {folder}: permission denied")
+    path = check_writable_folder(folder)
     present = [name for name in names if (path / name).exists()]
     for name in present:
         check_writable(path / name)
@@ -107,7 +107,7 @@ def write_folder(
 ) -> list[Path]:
     """Do the work of :meth:`Summary.write`."""
     possible = file_names(figure_format, table_format)
-    path = check_folder(folder, [], overwrite)
+    path = check_writable_folder(folder)
     images = figures.draw_figures(summary, figure_format)
     made = _tables_and_trees(summary, table_format) | images
     files = {name: made[name] for name in possible if name in made}
@@ -118,7 +118,10 @@ def write_folder(
     check_folder(folder, files, overwrite)
     left = {name: intact for name, intact in earlier_files(path).items() if name not in files}
     written = [path / name for name in files]
-    with _existing(path), together(written, remove=[path / name for name in left if left[name]]):
+    with (
+        making_folder(path),
+        together(written, remove=[path / name for name in left if left[name]]),
+    ):
         for name, content in files.items():
             write_bytes(path / name, content)
     if kept := [name for name in left if not left[name]]:
@@ -128,20 +131,6 @@ def write_folder(
             stacklevel=3,
         )
     return written
-
-
-@contextmanager
-def _existing(folder: Path) -> Iterator[None]:
-    """Make a folder if need be, and leave no empty one behind on failure."""
-    missing = [place for place in (folder, *folder.parents) if not place.exists()]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        yield
-    except BaseException:
-        with suppress(OSError):
-            for place in missing:
-                place.rmdir()
-        raise
 
 
 def _tables_and_trees(summary: Summary, table_format: str) -> dict[str, bytes]:
