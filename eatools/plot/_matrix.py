@@ -12,7 +12,7 @@ from matplotlib.transforms import Bbox, BboxTransform
 from eatools.plot._margin import SMALL, Margin, swatches
 from eatools.plot.theme import MISSING_COLOR, color_distance, font_size
 
-MOST_CELLS = 800  # along a side: about its pixels in a saved figure
+MOST_CELLS = 600  # along a side: under 2 pixels each in a saved figure, and each costs time
 _MOST_VECTOR_CELLS = 400  # more are drawn as an image, to keep a PDF light
 _GAP_COLORS = ("#e8c170", MISSING_COLOR, "#5fb89c", "#e7298a")
 

@@ -54,7 +54,7 @@ def heatmap(
 ) -> Axes:
     """Draw how often each pair of elements shares a block, in the order of the tree.
 
-    Above 800 elements there are more rows than pixels, so only 800 evenly spaced rows and
+    Above 600 elements there are more rows than pixels, so only 600 evenly spaced rows and
     columns are computed, and no n x n matrix is made. To see a part in full, pass a
     :func:`~eatools.subtree`. Pairs that no sample observes together get a colour of their own.
 
