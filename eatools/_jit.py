@@ -5,14 +5,16 @@ kernel module when they are called.
 """
 
 import functools
+import inspect
 import sys
 import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
+from numba.core.dispatcher import Dispatcher
 from numba.extending import intrinsic
 
 
@@ -25,7 +27,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
     def decorate(function: Callable[..., Any]) -> Any:
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
-        function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename).parent)
+        function.__qualname__ += "_" + _fingerprint(function.__module__)
         try:
             return numba.njit(cache=True, **settings)(function)
         except RuntimeError:  # a read-only install with no writable cache folder
@@ -34,14 +36,30 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return decorate if function is None else decorate(function)
 
 
-@functools.cache
-def _fingerprint(folder: Path) -> str:
-    """Sum up a package's kernel sources, for the names of its cache files.
+# For kernels that allocate nothing, whose arrays then need no reference counts.
+entry_point = kernel(_nrt=False)
+routine = kernel(_nrt=False, no_cpython_wrapper=True)  # only kernels call it: less to compile
+unsigned: Any = np.uint64  # an unsigned index spares numba's test for negative ones
+signed: Any = np.int64  # one integer type at every call keeps a routine to one compilation
 
-    Numba notices an edit to a kernel's own file only, not to a kernel or constant it imports.
+
+@functools.cache
+def _fingerprint(module_name: str) -> str:
+    """Sum up all that a module's kernels are compiled from, for the names of their cache files.
+
+    Numba notices an edit to a kernel's own file only, not to a kernel, class or constant that it
+    imports. A module's imports are all in place when its first kernel is decorated.
     """
-    sources = [Path(__file__), *sorted([*folder.glob("*kernels.py"), *folder.glob("state.py")])]
-    return f"{zlib.crc32(b''.join(source.read_bytes() for source in sources)):08x}"
+    module = sys.modules[module_name]
+    parts = [inspect.getsource(module)]
+    for name, value in vars(module).items():
+        home = getattr(value, "__module__", None)
+        if isinstance(value, int | float | tuple | np.dtype):
+            parts.append(f"{name}={value!r}")
+        elif isinstance(home, str) and home.startswith("eatools.") and home != module_name:
+            compiled = isinstance(value, Dispatcher)
+            parts.append(_fingerprint(home) if compiled else inspect.getsource(sys.modules[home]))
+    return f"{zlib.crc32(''.join(parts).encode()):08x}"
 
 
 def _popcount(context: Any, word: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -62,6 +63,9 @@ def main() -> None:
     # A command makes many objects and few cycles; collecting them took a quarter of its time.
     gc.freeze()
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected output is UTF-8, like every file
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     status = run()
     gc.freeze()
     sys.exit(status)

@@ -6,6 +6,7 @@ import click
 
 from eatools.cli._files import INPUT_FILE
 from eatools.cli._wording import reworded
+from eatools.cli.tree import method_option
 
 _NEEDS_FILE = ("galactose", "igo")
 _KEY = """\
@@ -49,14 +50,20 @@ _PAPER = {
     metavar="N",
     help="For igo: keep countries in at least N organisation-years.  [default: 1000]",
 )
+@method_option
 @reworded
 def command(
-    experiment: str, file: str | None, output: str, seed: int, min_blocks: int | None
+    experiment: str,
+    file: str | None,
+    output: str,
+    seed: int,
+    min_blocks: int | None,
+    method: str | None,
 ) -> None:
     """Go from the iris flowers to a tree and a figure.
 
     Or name another of the paper's experiments. For galactose and igo, whose data is not
-    bundled, give the FILE too.
+    bundled, give the FILE too. The tree is the default one; --method paper gives the paper's.
     """
     if (file is None) == (experiment in _NEEDS_FILE):
         raise click.UsageError(f"{experiment} {'takes no' if file else 'needs a'} FILE")
@@ -68,9 +75,12 @@ def command(
     output_paths(output, experiment)
     options = {"min_blocks": min_blocks} if experiment == "igo" else {"seed": seed}
     given = {name: value for name, value in options.items() if value is not None}
-    result = getattr(experiments, experiment)(*([file] if file else []), **given)
+    result = getattr(experiments, experiment)(*([file] if file else []), method=method, **given)
     sizes = result.z.sizes
-    click.echo(f"Agglomerated {sizes['sample']:,} samples of {sizes['element']:,} elements.")
+    click.echo(
+        f"Agglomerated {sizes['sample']:,} samples of {sizes['element']:,} elements "
+        f"by the rule {result.tree.graph['method']!r}."
+    )
     click.echo(f"\nThe paper finds:\n  {_PAPER[experiment]}")
     if result.classes is not None:
         click.echo(f"This run finds:\n{indent(result.finding(), '  ')}")

@@ -9,7 +9,15 @@ from eatools.cli._inputs import sample_input
 from eatools.cli._wording import say
 from eatools.io import to_newick, write_tree
 from eatools.io.trees import check_tree_path
-from eatools.tree import agglomerate, bootstrap
+from eatools.tree import METHODS, agglomerate, bootstrap
+
+
+method_option = click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    help="The merge rule. The first two give heights from 0, always together, to 1, never; the "
+    "paper's gives nats.  [default: normalized for fully observed partitions, else average]",
+)
 
 
 def _needs_plot(context: click.Context, option: click.Parameter, given: bool) -> bool:
@@ -20,6 +28,7 @@ def _needs_plot(context: click.Context, option: click.Parameter, given: bool) ->
 
 @click.command("tree", WritingCommand, short_help="Build the tree of a file of clusterings.")
 @sample_input
+@method_option
 @click.option(
     "-o",
     "--output",
@@ -55,6 +64,7 @@ def _needs_plot(context: click.Context, option: click.Parameter, given: bool) ->
 )
 def command(
     z: Any,
+    method: str | None,
     outputs: tuple[str, ...],
     plot: str | None,
     heatmap: bool,
@@ -66,7 +76,7 @@ def command(
     """Build the entropy agglomeration tree of the clusterings in INPUT.
 
     INPUT is a table of cluster labels with a row for each sample and a column for each element,
-    or - for standard input. Several files are several chains. Heights are in nats.
+    or - for standard input. Several files are several chains.
 
     \b
     Examples:
@@ -75,7 +85,7 @@ def command(
       eatools tree chain1.csv chain2.csv --variable z --burn-in 500
       eatools tree sets.txt --format blocks -o tree.graphml
     """
-    tree = agglomerate(z)
+    tree = agglomerate(z, method)
     if replicates:
         tree = bootstrap(z, tree, replicates=replicates, seed=seed)
     for path in outputs or [STREAM]:

@@ -17,16 +17,16 @@ GALACTOSE_CONDITIONS = 20
 
 
 def _cluster(
-    name: str, table: pd.DataFrame, seed: int | None, options: dict[str, Any]
+    name: str, table: pd.DataFrame, seed: int | None, method: str | None, options: dict[str, Any]
 ) -> Experiment:
     data = table.drop(columns="class", errors="ignore")
     # Naming a model starts from that model's defaults instead of from ours.
     settings = options if "model" in options else MODEL | options
     z = sample_mixture(data, seed=seed, **{"thin": 10, **settings})
-    return Experiment(name, z, agglomerate(z), data, table.get("class"))
+    return Experiment(name, z, agglomerate(z, method), data, table.get("class"))
 
 
-def synthetic(*, seed: int | None = 0, **options: Any) -> Experiment:
+def synthetic(*, seed: int | None = 0, method: str | None = "paper", **options: Any) -> Experiment:
     """Cluster 30 points in the plane, which lie in two tight groups and a loose one.
 
     The tree separates the groups, and shows which points of the loose one are in doubt.
@@ -34,6 +34,8 @@ def synthetic(*, seed: int | None = 0, **options: Any) -> Experiment:
     Parameters
     ----------
     seed : int, optional
+    method : str or None
+        The merge rule, as in :func:`eatools.agglomerate`; None for its default.
     **options
         Keywords of :func:`eatools.sample_mixture`, to change the known-variance model used here.
         With ``model=``, that model's own defaults apply.
@@ -43,15 +45,15 @@ def synthetic(*, seed: int | None = 0, **options: Any) -> Experiment:
     >>> synthetic().table()["clade"].tolist()
     [10, 10, 10]
     """
-    return _cluster("synthetic", datasets.three_clusters(), seed, options)
+    return _cluster("synthetic", datasets.three_clusters(), seed, method, options)
 
 
-def iris(*, seed: int | None = 0, **options: Any) -> Experiment:
+def iris(*, seed: int | None = 0, method: str | None = "paper", **options: Any) -> Experiment:
     """Cluster the iris flowers. Setosa stays together, and the other species share the rest.
 
     Parameters
     ----------
-    seed, **options
+    seed, method, **options
         As for :func:`synthetic`.
 
     Examples
@@ -59,10 +61,12 @@ def iris(*, seed: int | None = 0, **options: Any) -> Experiment:
     >>> int(iris().table().loc["setosa", "clade"])
     50
     """
-    return _cluster("iris", datasets.iris(), seed, options)
+    return _cluster("iris", datasets.iris(), seed, method, options)
 
 
-def galactose(path: Source, *, seed: int | None = 0, **options: Any) -> Experiment:
+def galactose(
+    path: Source, *, seed: int | None = 0, method: str | None = "paper", **options: Any
+) -> Experiment:
     """Cluster yeast genes by their expression in the galactose study of Ideker et al. (2001).
 
     Parameters
@@ -70,7 +74,7 @@ def galactose(path: Source, *, seed: int | None = 0, **options: Any) -> Experime
     path : path or open file
         A table with gene names, perhaps a ``class`` column, and log ratios under 20 conditions.
         Replicates, whose column names differ in the last character only, are averaged.
-    seed, **options
+    seed, method, **options
         As for :func:`synthetic`.
     """
     table = read_table(path)
@@ -85,11 +89,11 @@ def galactose(path: Source, *, seed: int | None = 0, **options: Any) -> Experime
             )
         values = values.T.groupby(conditions, sort=False).mean().T
     return _cluster(
-        "galactose", pd.concat([table.filter(["class"]), values], axis=1), seed, options
+        "galactose", pd.concat([table.filter(["class"]), values], axis=1), seed, method, options
     )
 
 
-def igo(path: Source, *, min_blocks: int = 1000) -> Experiment:
+def igo(path: Source, *, min_blocks: int = 1000, method: str | None = "paper") -> Experiment:
     """Agglomerate countries by the intergovernmental organisations they share, with no model.
 
     Each organisation-year is a sample with one block, so heights are per organisation-year.
@@ -100,6 +104,8 @@ def igo(path: Source, *, min_blocks: int = 1000) -> Experiment:
         The Correlates of War table; see :func:`eatools.read_igo`.
     min_blocks : int
         Keep the countries that are in at least this many organisation-years.
+    method
+        As for :func:`synthetic`.
     """
     z = from_membership(read_igo(path, min_blocks=min_blocks), blocks_as_samples=True)
-    return Experiment("igo", z, agglomerate(z))
+    return Experiment("igo", z, agglomerate(z, method))

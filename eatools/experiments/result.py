@@ -8,10 +8,9 @@ import networkx as nx
 import pandas as pd
 import xarray as xr
 
-from eatools._atomic import PathLike, check_writable
+from eatools._atomic import PathLike, check_writable, together
 from eatools.io import write_tree
-from eatools.tree import cut
-from eatools.tree.arrays import tree_arrays
+from eatools.tree import cut, tree_arrays
 
 if TYPE_CHECKING:
     from eatools.plot.overview import Panels
@@ -67,8 +66,9 @@ class Experiment:
         owners = codes.tolist()
         for left, right in arrays.merges:
             owners.append(owners[left] if owners[left] == owners[right] else -1)
-        clades = pd.DataFrame({"clade": arrays.counts, "entropy": arrays.heights, "owner": owners})
-        clades["cooccurrence"] = [node.get("cooccurrence", 1.0) for node in arrays.data]
+        clades = pd.DataFrame({"clade": arrays.counts, "owner": owners})
+        for name in ("entropy", "cooccurrence"):
+            clades[name] = [node[name] for node in arrays.data]
         pure = clades[clades["owner"] >= 0].sort_values("clade", kind="stable")
         table = pure.groupby("owner").last()
         table["leaf"] = pure[pure["entropy"] == 0].groupby("owner")["clade"].max()
@@ -108,10 +108,11 @@ class Experiment:
         from eatools.plot.style import save_figure
 
         tree_path, figure_path = output_paths(folder, self.name)
-        write_tree(self.tree, tree_path)
         figure = self.plot().figure
         try:
-            save_figure(figure, figure_path)
+            with together([tree_path, figure_path]):
+                write_tree(self.tree, tree_path)
+                save_figure(figure, figure_path)
         finally:
             plt.close(figure)
         return tree_path, figure_path

@@ -81,9 +81,10 @@ class Summary(Displayed):
         samples, graph = compact(self.z), self.tree.graph
         kind = "partition" if samples.is_partition else "feature allocation"
         root = self.tree.nodes[graph["root"]]["height"]
+        units = " nats" if graph["method"] == "paper" else ""
         lines = [
             f"{counted(samples.n_samples, kind)} of {counted(samples.n_elements, 'element')}; "
-            f"the tree's root is at {root:.3f} nats."
+            f"the root of the {graph['method']} tree is at {root:.3f}{units}."
         ]
         if support := _clade_support(self.tree):
             lines.append(
@@ -142,7 +143,8 @@ class Summary(Displayed):
             "csv", "tsv" or "xlsx". Only in the last does a spreadsheet leave names such as SEPT2
             and 007 as they are; in all three, no name runs as a formula.
         overwrite
-            Also replace files of the same names that no report wrote, instead of refusing.
+            Also replace files of the same names that were edited or that no report wrote, instead
+            of refusing.
         """
         from eatools.report.folder import write_folder
 
@@ -156,6 +158,7 @@ def summarize(
     a: float = 1.0,
     max_clusters: int | None = None,
     level: float = 0.95,
+    method: str | None = None,
     bootstrap: int = 0,
     seed: int = 0,
 ) -> Summary:
@@ -172,6 +175,8 @@ def summarize(
         approximates.
     level
         For the credible ball and the confident core.
+    method
+        The tree's merge rule, as in :func:`agglomerate`.
     bootstrap
         How many resampled trees to build for clade support.
     seed
@@ -188,6 +193,7 @@ def summarize(
     samples = compact(z)
     level = check_number("level", level, above=0, at_most=1)
     bootstrap, seed = check_count("bootstrap", bootstrap, 0), check_count("seed", seed, 0)
+    tree = agglomerate(z, method)
     labels = certainty = ball = core = diagnostics = None
     notes = []
     if reason := _why_no_estimate(samples):
@@ -207,7 +213,6 @@ def summarize(
             diagnostics = estimate.diagnose(z, labels, seed=seed)
         except estimate.NotChainsError as error:
             notes.append(f"Mixing is not checked: {error}.")
-    tree = agglomerate(z)
     if bootstrap:
         tree = with_support(z, tree, replicates=bootstrap, seed=seed)
     return Summary(z, tree, labels, certainty, ball, core, diagnostics, tuple(notes), seed)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from eatools._checks import shown
 from eatools.tree.collector import collector_paused
+from eatools.tree.rules import HEIGHT_LABELS, LINKAGE, NEVER_MEET, is_share
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,17 @@ class TreeArrays:
     data: list[dict[str, Any]]
     merges: list[tuple[int, int]]
     heights: np.ndarray
+    method: str
+
+    @property
+    def height_label(self) -> str:
+        """What the heights measure, in words for an axis."""
+        return HEIGHT_LABELS.get(self.method, HEIGHT_LABELS[LINKAGE])
+
+    @cached_property
+    def never_meet(self) -> np.ndarray:
+        """Which nodes only join, in no meaningful order, groups that share no block."""
+        return (self.heights >= NEVER_MEET) & is_share(self.method)
 
     @property
     def n(self) -> int:
@@ -99,6 +111,11 @@ class TreeArrays:
             ) from None
 
 
+def method_of(tree: nx.DiGraph) -> str:
+    """Return the rule that made a tree. Trees stored without one came from the paper's."""
+    return tree.graph.get("method", LINKAGE if "height_name" in tree.graph else "paper")
+
+
 @collector_paused()
 def tree_arrays(tree: Any) -> TreeArrays:
     """Check that ``tree`` is a binary tree as ``agglomerate`` makes them, and flatten it."""
@@ -127,7 +144,7 @@ def tree_arrays(tree: Any) -> TreeArrays:
     heights = np.array([values["height"] for values in data], dtype=np.float64)
     if not np.isfinite(heights).all():
         raise ValueError(f"node {nodes[np.isfinite(heights).argmin()]} has no finite height")
-    return TreeArrays(nodes, data, merges, heights)
+    return TreeArrays(nodes, data, merges, heights, method_of(tree))
 
 
 def _merges(nodes: list[int], families: list[Any]) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """Clade support from resampled trees."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +10,14 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_choice, check_count, random_generator
+from eatools._errors import InputError, Keyword
 from eatools._parallel import progress_bar
 from eatools.samples import SampleSet, compact
 from eatools.tree.agglomerate import agglomerate, merge_order
 from eatools.tree.arrays import tree_arrays
-from eatools.tree.greedy.incidence import incidence_of
+from eatools.tree.incidence import incidence_of
 from eatools.tree.labels import leaf_positions
+from eatools.tree.rules import METHODS, NEVER_MEET, choose_method, is_share
 
 
 def bootstrap(
@@ -24,6 +27,7 @@ def bootstrap(
     replicates: int = 100,
     resample: str | None = None,
     seed: int = 0,
+    client: Any = None,
 ) -> nx.DiGraph:
     """Return the tree with each clade's ``support``: the share of resampled trees that have it.
 
@@ -32,14 +36,16 @@ def bootstrap(
     Resampling treats samples as independent, so thin a slowly mixing chain first.
 
     The resampled trees break ties at random, so an arbitrary clade among identical elements is
-    not reported as certain.
+    not reported as certain. Groups that never meet have no order to support, so the merges that
+    join them at height 1 get none.
 
     Parameters
     ----------
     z
         A sample array.
     tree
-        A tree of the same elements, which is not changed; by default ``agglomerate(z)``.
+        A tree of the same elements, which is not changed; by default ``agglomerate(z)``. The
+        resampled trees are built by its method.
     replicates
         How many trees to build.
     resample
@@ -47,11 +53,13 @@ def bootstrap(
         default is samples, or blocks when there is one sample. Either keep their weights.
     seed
         The same seed gives the same support.
+    client
+        A ``dask.distributed.Client`` to build the trees on. The result is the same.
 
     Returns
     -------
     networkx.DiGraph
-        A copy in which every merge has ``support``, from 0 to 1. :func:`eatools.plot.dendrogram`
+        A copy in which the merges have ``support``, from 0 to 1. :func:`eatools.plot.dendrogram`
         draws it, and :func:`write_tree` exports it.
 
     Examples
@@ -70,19 +78,40 @@ def bootstrap(
     # A clade is known by the sum of its elements' random keys, which collide once in 2**63.
     keys = rng.integers(2**63, size=n)
     wanted = _clade_keys(keys[leaf_positions(arrays, samples.elements)], arrays.merges)
+    method = choose_method(samples, arrays.method if arrays.method in METHODS else None)
+    job, draw = (samples, method, keys, wanted), _RESAMPLERS[resample]
+    draws = ((draw(samples, rng), rng.permutation(n)) for _ in range(replicates))
+    results = (_clades_found(job, *drawn) for drawn in draws)
     found = np.zeros(n - 1, np.int64)
-    draw = _resampled_samples if resample == "samples" else _resampled_blocks
     with progress_bar(replicates, "bootstrap") as bar:
-        for _ in range(replicates):
-            merges, _ = merge_order(incidence_of(draw(samples, rng)), pd.Index(rng.permutation(n)))
-            seen = set(_clade_keys(keys, merges.tolist()))
-            found += np.fromiter(map(seen.__contains__, wanted), bool, n - 1)
+        for seen in results if client is None else _on_client(client, job, draws):
+            found += seen
             bar.update()
     supported = tree.copy()
-    for node, share in zip(arrays.nodes[n:], (found / replicates).tolist(), strict=True):
-        supported.nodes[node]["support"] = share
+    for position, share in enumerate((found / replicates).tolist(), n):
+        if not arrays.never_meet[position]:
+            supported.nodes[arrays.nodes[position]]["support"] = share
     supported.graph.update(replicates=replicates, resampled=resample)
     return supported
+
+
+def _clades_found(job: tuple[Any, ...], weights: dict[str, Any], ties: np.ndarray) -> np.ndarray:
+    """Build one resampled tree, and say which of the wanted clades it has."""
+    samples, method, keys, wanted = job
+    samples = replace(samples, **weights)
+    merges, heights = merge_order(samples, incidence_of(samples), pd.Index(ties), method)
+    resolved = merges[heights < NEVER_MEET] if is_share(method) else merges
+    seen = {*_clade_keys(keys, resolved.tolist()), wanted[-1]} if wanted else set()
+    return np.fromiter(map(seen.__contains__, wanted), bool, len(wanted))
+
+
+def _on_client(client: Any, job: tuple[Any, ...], draws: Iterator[Any]) -> Iterator[np.ndarray]:
+    [shared] = client.scatter([job], broadcast=True, hash=False)
+    futures = [client.submit(_clades_found, shared, *drawn, pure=False) for drawn in draws]
+    try:
+        yield from (future.result() for future in futures)
+    finally:
+        client.cancel(futures)
 
 
 def _unit(samples: SampleSet, resample: str | None) -> str:
@@ -90,7 +119,7 @@ def _unit(samples: SampleSet, resample: str | None) -> str:
     if resample is None:
         return "blocks" if single else "samples"
     if check_choice("resample", resample, ("samples", "blocks")) == "samples" and single:
-        raise ValueError("one sample cannot be resampled; use resample='blocks'")
+        raise InputError("one sample cannot be resampled; use ", Keyword("resample", "blocks"))
     return resample
 
 
@@ -100,12 +129,12 @@ def _repeats(present: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.bincount(rng.choice(places, len(places)), minlength=len(present))
 
 
-def _resampled_samples(samples: SampleSet, rng: np.random.Generator) -> SampleSet:
+def _resampled_samples(samples: SampleSet, rng: np.random.Generator) -> dict[str, Any]:
     weights = samples.weights * _repeats(samples.weights > 0, rng)
-    return replace(samples, weights=weights / weights.sum())
+    return {"weights": weights / weights.sum()}
 
 
-def _resampled_blocks(samples: SampleSet, rng: np.random.Generator) -> SampleSet:
+def _resampled_blocks(samples: SampleSet, rng: np.random.Generator) -> dict[str, Any]:
     blocks, shape = samples.blocks.sorted_indices(), (samples.n_samples, samples.width)
     weights = np.ones(shape) if samples.block_weights is None else samples.block_weights.copy()
     present = (np.diff(blocks.indptr).reshape(shape) > 0) & (weights > 0)
@@ -113,7 +142,10 @@ def _resampled_blocks(samples: SampleSet, rng: np.random.Generator) -> SampleSet
     content = (blocks @ np.random.default_rng(0).random(samples.n_elements)).reshape(shape)
     for sample, order in enumerate(np.lexsort((weights, content))):
         weights[sample, order] *= _repeats(present[sample, order], rng)
-    return replace(samples, block_weights=weights)
+    return {"block_weights": weights}
+
+
+_RESAMPLERS = {"samples": _resampled_samples, "blocks": _resampled_blocks}
 
 
 def _clade_keys(leaves: np.ndarray, merges: Any) -> list[int]:

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from eatools._checks import shown
 from eatools.tree.collector import collector_paused
+from eatools.tree.rules import LINKAGE
 
 # The names that nodes, exports and to_frame use for their own values.
-OWN_NAMES = frozenset(
-    ("label", "height", "size", "cooccurrence", "support", "members", "node", "parent", "length")
-)
+MEASURES = ("height", "size", "entropy", "cooccurrence", "support")
+OWN_NAMES = frozenset(("label", "members", "node", "parent", "length", *MEASURES))
 _PANDAS_COLUMNS = (pd.Index, pd.Series, pd.api.extensions.ExtensionArray)
 _NATIVE = frozenset((str, int, float, bool))
 
@@ -25,7 +25,8 @@ def build_tree(
     heights: ArrayLike,
     labels: Iterable[Any],
     *,
-    cooccurrence: ArrayLike | None = None,
+    method: str = LINKAGE,
+    measures: Mapping[str, ArrayLike] | None = None,
     leaf_data: Mapping[Any, Any] | None = None,
 ) -> nx.DiGraph:
     """Build the tree of ``n`` elements from its ``n - 1`` merges, which are trusted.
@@ -38,8 +39,10 @@ def build_tree(
         The height of each merge.
     labels
         The element names, for leaves ``0..n-1``.
-    cooccurrence
-        One value for each of the ``2n - 1`` nodes.
+    method
+        The rule that made the merges.
+    measures
+        Further numbers for the nodes, ``2n - 1`` under each name.
     leaf_data
         Further attributes of the leaves, ``n`` values under each name. A name that the tree
         uses itself gets a prefix, so that ``height`` becomes ``element_height``.
@@ -54,9 +57,9 @@ def build_tree(
 
     nodes: list[dict[str, Any]] = [{"label": name, "height": 0.0, "size": 1} for name in names]
     nodes += [{"height": h, "size": s} for h, s in zip(height[n:].tolist(), sizes[n:], strict=True)]
-    if cooccurrence is not None:
-        for data, share in zip(nodes, np.asarray(cooccurrence, float).tolist(), strict=True):
-            data["cooccurrence"] = share
+    for name, numbers in (measures or {}).items():
+        for data, number in zip(nodes, np.asarray(numbers, float).tolist(), strict=True):
+            data[name] = number
     for name, values in _leaf_columns(leaf_data or {}, n).items():
         for data, value in zip(nodes, values, strict=False):
             data[name] = value
@@ -64,7 +67,7 @@ def build_tree(
     parents, children = np.repeat(np.arange(n, 2 * n - 1), 2), pairs.ravel()
     lengths = np.maximum(height[parents] - height[children], 0.0)  # rounding must not go negative
     tree = graph_of(range(2 * n - 1), nodes)
-    tree.graph["root"] = 2 * n - 2
+    tree.graph.update(root=2 * n - 2, method=method)
     tree.add_weighted_edges_from(
         zip(parents.tolist(), children.tolist(), lengths.tolist(), strict=True), weight="length"
     )

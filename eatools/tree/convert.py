@@ -10,17 +10,17 @@ from numpy.typing import ArrayLike
 from eatools._checks import listed
 from eatools._labels import repeated_names
 from eatools.tree.arrays import tree_arrays
-from eatools.tree.build import build_tree, native_values
+from eatools.tree.build import MEASURES, build_tree, native_values
 
-_FIRST_COLUMNS = ("label", "parent", "height", "length", "size", "cooccurrence", "support")
+_FIRST_COLUMNS = ("label", "parent", "height", "length", *MEASURES)
 
 
 def to_frame(tree: nx.DiGraph) -> pd.DataFrame:
     """Return a table with one row for each node: the leaves, then the merges in order.
 
     The columns are ``label`` (missing for merges), ``parent`` and ``length`` (missing for the
-    root), ``height``, ``size``, and whatever else the nodes carry: ``cooccurrence``,
-    ``support`` and the elements' coordinates.
+    root), ``height``, ``size``, and whatever else the nodes carry: ``entropy``,
+    ``cooccurrence``, ``support`` and the elements' coordinates.
 
     Examples
     --------
@@ -107,9 +107,7 @@ def from_linkage(linkage: ArrayLike, elements: Any = None) -> nx.DiGraph:
     index = pd.Index(names, tupleize_cols=False)
     if index.has_duplicates:
         raise ValueError(f"element names repeat: {listed(repeated_names(index))}")
-    tree = build_tree(matrix[:, :2], matrix[:, 2], names, leaf_data=leaf_data)
-    tree.graph["height_name"] = "height"  # plots would otherwise call it an entropy
-    return tree
+    return build_tree(matrix[:, :2], matrix[:, 2], names, leaf_data=leaf_data)
 
 
 def _checked_linkage(linkage: ArrayLike) -> np.ndarray:

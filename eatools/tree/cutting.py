@@ -1,5 +1,6 @@
 """Read clusters off a tree, and make smaller trees from it."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -8,11 +9,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from eatools._checks import check_count, check_number, listed
+from eatools._checks import check_count, check_number, listed, shown
+from eatools._errors import InputError, Keyword
 from eatools.tree.arrays import TreeArrays, tree_arrays
 from eatools.tree.build import graph_of
 from eatools.tree.collector import collector_paused
 from eatools.tree.labels import clade_name, leaf_attributes, leaf_labels, members
+from eatools.tree.rules import HALFWAY, NEVER_MEET, is_share
 
 
 def leaves(tree: nx.DiGraph, node: int | None = None) -> list[Any]:
@@ -37,18 +40,30 @@ def leaves(tree: nx.DiGraph, node: int | None = None) -> list[Any]:
     return [arrays.labels[leaf] for leaf in arrays.leaves_under(position).tolist()]
 
 
-def cut(tree: nx.DiGraph, k: int | None = None, *, height: float | None = None) -> pd.Series:
-    """Cut a tree into clusters.
+def cut(
+    tree: nx.DiGraph,
+    k: int | None = None,
+    *,
+    height: float | None = None,
+    min_size: int | None = None,
+) -> pd.Series:
+    """Cut a tree into clusters: by default at height 0.5, between always and never together.
+
+    Under ``"normalized"`` that cut keeps the merges that lower the expected variation of
+    information, so it is a point estimate. A tree by the paper's rule, or from
+    :func:`from_linkage`, has no such height and needs ``k`` or ``height``.
 
     Parameters
     ----------
     tree
         A tree from :func:`agglomerate`.
     k
-        The number of clusters. The last ``k - 1`` merges are undone, so there are exactly ``k``
-        even where heights tie.
+        The number of clusters. The last merges are undone until there are exactly ``k``, even
+        where heights tie.
     height
         Instead of ``k``: keep the merges at or below this height.
+    min_size
+        Smaller groups are outliers: they get the label 0, and do not count towards ``k``.
 
     Returns
     -------
@@ -59,14 +74,67 @@ def cut(tree: nx.DiGraph, k: int | None = None, *, height: float | None = None) 
     Examples
     --------
     >>> import eatools as ea
-    >>> tree = ea.from_linkage([[0, 2, 0.1, 2], [1, 3, 0.5, 3]], ["a", "b", "c"])
-    >>> ea.cut(tree, k=2).to_dict()
-    {'a': 1, 'b': 2, 'c': 1}
+    >>> tree = ea.agglomerate(ea.from_labels([[1, 1, 1, 2, 2, 3]] * 2 + [[1, 1, 1, 1, 1, 2]]))
+    >>> ea.cut(tree).tolist()
+    [1, 1, 1, 2, 2, 3]
+    >>> ea.cut(tree, k=2).tolist(), ea.cut(tree, k=2, min_size=2).tolist()
+    ([1, 1, 1, 1, 1, 2], [1, 1, 1, 2, 2, 0])
     """
-    if (k is None) == (height is None):
-        raise ValueError("give either k, the number of clusters, or height")
     arrays = tree_arrays(tree)
-    return cluster_labels(arrays, clades(arrays, k=k, height=height))
+    if k is not None and height is not None:
+        raise ValueError("give either k, the number of clusters, or height, not both")
+    if k is None and height is None:
+        if not is_share(arrays.method):
+            raise ValueError(
+                f"give either k, the number of clusters, or height: this tree's heights are not "
+                f"shares, as its method is {shown(arrays.method)}"
+            )
+        height = HALFWAY
+    smallest = 1 if min_size is None else check_count("min_size", min_size)
+    # Outliers that never meet each other do not add up to a cluster.
+    sizes = arrays.sizes.copy()
+    for node in np.flatnonzero(arrays.never_meet[arrays.n :]).tolist():
+        sizes[arrays.n + node] = sizes[list(arrays.merges[node])].max()
+    large = sizes >= smallest
+    tops = clades(arrays, k=None if k is None else _pieces(arrays, large, k), height=height)
+    joined = arrays.never_meet[tops] & large[tops] & (tops >= arrays.n)
+    groups = clades(arrays, height=np.nextafter(NEVER_MEET, 0)) if joined.any() else tops
+    if k is not None and 1 < k < large[groups].sum() and joined.any():
+        warnings.warn(
+            f"the tree has {large[groups].sum():,} groups that never meet, so which of them share "
+            f"one of {k:,} clusters is arbitrary",
+            stacklevel=2,
+        )
+    kept = np.repeat(large[tops], arrays.counts[tops]) & np.repeat(
+        large[groups], arrays.counts[groups]
+    )
+    labels = _numbered(arrays, tops, kept)
+    if min_size is not None:
+        labels.attrs["unclustered"] = 0
+    return labels
+
+
+def _pieces(arrays: TreeArrays, large: np.ndarray, k: int) -> int:
+    """Count the clades left when just enough merges are undone for ``k`` of them to be large."""
+    k = check_count("k", k, maximum=arrays.n)
+    gains = large[np.array(arrays.merges, np.intp).reshape(-1, 2)].sum(axis=1) - large[arrays.n :]
+    found = np.cumsum([large[-1], *gains[::-1]])
+    if found.max() < k:
+        raise InputError(
+            f"no cut has {k:,} clusters that large, only up to {found.max():,}; lower ",
+            Keyword("k"),
+            " or ",
+            Keyword("min_size"),
+        )
+    return int((found >= k).argmax()) + 1
+
+
+def _numbered(arrays: TreeArrays, tops: np.ndarray, kept: np.ndarray) -> pd.Series:
+    """Number the clades by the size of what is ``kept`` of them, which is in dendrogram order."""
+    clade = np.repeat(np.arange(len(tops)), arrays.counts[tops])
+    sizes = np.bincount(clade, kept * arrays.sizes[arrays.order])
+    in_order = (np.argsort(np.argsort(-sizes, kind="stable")) + 1)[clade] * kept
+    return pd.Series(in_order[arrays.starts[: arrays.n]], index=arrays.elements, name="cluster")
 
 
 def clades(
@@ -94,13 +162,6 @@ def clades(
     return candidates[np.diff(np.maximum.accumulate(stops), prepend=0) > 0]
 
 
-def cluster_labels(arrays: TreeArrays, tops: np.ndarray) -> pd.Series:
-    """Number the clades that :func:`clades` gave, and return each leaf's number."""
-    numbers = np.argsort(np.argsort(-arrays.sizes[tops], kind="stable")) + 1
-    in_order = np.repeat(numbers, arrays.counts[tops])
-    return pd.Series(in_order[arrays.starts[: arrays.n]], index=arrays.elements, name="cluster")
-
-
 @collector_paused()
 def collapse(
     tree: nx.DiGraph,
@@ -112,7 +173,7 @@ def collapse(
 ) -> nx.DiGraph:
     """Return a smaller tree in which whole clades are single leaves.
 
-    With no condition, the groups of zero entropy are collapsed: those that no sample splits.
+    With no condition, the clades of height 0 are collapsed: those that no sample splits.
     With several, a clade is collapsed if it meets any.
 
     Parameters

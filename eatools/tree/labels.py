@@ -60,7 +60,7 @@ def clade_name(arrays: TreeArrays, top: int, classes: np.ndarray | None = None) 
         ranked[2:] = [("others", sum(count for _, count in ranked[2:]))]
     # Twelve of class 3 must not read "12 3".
     return ", ".join(
-        f"{count:,} {'× ' * name.lstrip('-')[:1].isdigit()}{name}" for name, count in ranked
+        f"{count:,} {'in class ' * name.lstrip('-')[:1].isdigit()}{name}" for name, count in ranked
     )
 
 

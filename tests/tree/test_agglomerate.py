@@ -1,9 +1,9 @@
 import itertools
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
@@ -11,84 +11,74 @@ from scipy.special import entr
 
 import eatools as ea
 from benchmarks import inputs
+from tests.tree.definitions import clades, replay
 
-
-def replay(z, tree=None, tolerance=1e-9):
-    """Check every merge against the definition: its height, that none was cheaper, and ties."""
-    tree = tree or ea.agglomerate(z)
-    dense = z.transpose("element", "sample", "block").values.astype(float)
-    n, n_samples, width = dense.shape
-    share = z.weight.values / z.weight.values.sum() if "weight" in z.coords else 1 / n_samples
-    share = np.broadcast_to(share, n_samples)
-    weights = share[:, None] * (z.block_weight.values if "block_weight" in z.coords else 1)
-    weights = np.broadcast_to(weights, (n_samples, width)).ravel()
-    counts, present = np.zeros((2, 2 * n - 1, n_samples * width))
-    counts[:n] = dense.reshape(n, -1) / float(z.coords.get("recurrence_base", 1))
-    present[:n] = (counts[:n] > 0) & (weights > 0)
-    sizes, costs = np.ones(2 * n - 1), np.full((2 * n - 1, 2 * n - 1), np.inf)
-    number = np.concatenate([np.argsort(np.argsort(z.element.values)), np.arange(n, 2 * n - 1)])
-    alive = []
-    assert nx.is_arborescence(tree) and tree.graph["root"] == 2 * n - 2
-    for node in range(2 * n - 1):
-        data = tree.nodes[node]
-        if node >= n:
-            a, b = sorted(tree.successors(node))
-            lowest = costs.min()
-            assert data["height"] == pytest.approx(costs[b, a], abs=tolerance, rel=tolerance)
-            assert costs[b, a] <= lowest + tolerance * max(1, lowest)
-            tied = number[np.argwhere(costs <= lowest + 1e-13 * max(1, lowest))]
-            if costs[b, a] <= lowest + 1e-13 and "inexact" not in z.attrs:
-                first = min(sorted(pair, reverse=True) for pair in tied.tolist())
-                assert sorted(number[[a, b]], reverse=True) == first
-            counts[node], present[node] = counts[a] + counts[b], present[a] * present[b]
-            sizes[node] = sizes[a] + sizes[b]
-            costs[[a, b], :] = costs[:, [a, b]] = np.inf
-            alive = [other for other in alive if other not in (a, b)]
-        union = (counts[alive] + counts[node]) / (sizes[alive] + sizes[node])[:, None]
-        costs[node, alive] = entr(union) @ weights
-        alive.append(node)
-        assert data["size"] == sizes[node]
-        together = present[node].reshape(n_samples, width).any(axis=1) @ share
-        assert data["cooccurrence"] == pytest.approx(together, abs=1e-9)
-    return tree
-
-
-def clades(tree):
-    """Each merge as (height, its elements), in order of merging."""
-    members = {}
-    for node in sorted(tree):
-        below = [members[child] for child in tree.successors(node)]
-        members[node] = frozenset().union(*below) if below else {tree.nodes[node]["label"]}
-    return [(tree.nodes[node]["height"], members[node]) for node in sorted(tree) if tree.succ[node]]
+every_rule = pytest.mark.parametrize("method", ["normalized", "average", "paper"])
 
 
 def test_the_papers_example():
     z = ea.from_blocks(
         [[{1, 3, 6, 7}, {2}, {4, 5}], [{1, 3, 6}, {2, 7}, {4, 5}], [{1, 2, 3, 6, 7}, {4, 5}]]
     )
-    found = {frozenset(members): height for height, members in clades(replay(z))}
+    found = {frozenset(members): height for height, members in clades(replay(z, "paper"))}
     assert found[frozenset({4, 5})] == found[frozenset({1, 3, 6})] == 0
     assert found[frozenset({1, 3, 6, 7})] == pytest.approx(0.187445, abs=1e-6)
     assert found[frozenset({1, 2, 3, 6, 7})] == pytest.approx(0.391138, abs=1e-6)
     assert found[frozenset(range(1, 8))] == pytest.approx(0.877654, abs=1e-6)
 
 
+@every_rule
 @settings(max_examples=80)
 @given(arrays(int, st.tuples(st.integers(1, 6), st.integers(1, 24)), elements=st.integers(0, 3)))
-def test_small_partitions(labels):
-    replay(ea.from_labels(labels))
+def test_small_partitions(method, labels):
+    replay(ea.from_labels(labels), method)
 
 
+@every_rule
 @given(arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=9)), st.randoms())
-def test_small_weighted_feature_allocations(dense, random):
+def test_small_weighted_feature_allocations(method, dense, random):
     weights = [1, *(random.randint(0, 3) for _ in dense[1:])]
     block_weights = [[random.randint(0, 4) / 2 for _ in range(dense.shape[2])] for _ in dense]
-    replay(ea.from_membership(dense, weights=weights, block_weights=block_weights))
+    replay(ea.from_membership(dense, weights=weights, block_weights=block_weights), method)
 
 
+@every_rule
 @given(arrays(float, array_shapes(min_dims=3, max_dims=3, max_side=8), elements=st.integers(0, 9)))
-def test_small_occurrence_numbers(dense):
-    replay(ea.from_membership(dense / 2, counts=True).assign_attrs(inexact=1))
+def test_small_occurrence_numbers(method, dense):
+    replay(ea.from_membership(dense / 2, counts=True).assign_attrs(inexact=1), method)
+
+
+def _partly_observed(z, share, seed):
+    observed = np.random.default_rng(seed).random(z.shape[:2]) < share
+    observed[:, 0] = True
+    observed = xr.DataArray(observed, dims=["sample", "element"])
+    return z.copy(data=(z * observed).values).assign_coords(observed=observed)
+
+
+@given(
+    arrays(int, st.tuples(st.integers(1, 6), st.integers(1, 24)), elements=st.integers(0, 2)),
+    st.integers(0, 99),
+)
+def test_small_partitions_with_unobserved_elements(labels, seed):
+    weights = np.random.default_rng(seed).integers(1, 4, len(labels))
+    replay(_partly_observed(ea.from_labels(labels, weights=weights), 0.6, seed), None)
+
+
+@given(arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=9)), st.integers(0, 99))
+def test_small_feature_allocations_with_unobserved_elements(dense, seed):
+    replay(_partly_observed(ea.from_membership(dense), 0.7, seed).assign_attrs(inexact=1), None)
+
+
+@pytest.mark.parametrize("kind", ["overlapping", "separated", "weighted", "occurrences"])
+def test_larger_inputs_with_unobserved_elements(kind):
+    replay(_partly_observed(LARGER[kind](2), 0.6, 0), None)
+
+
+@pytest.mark.parametrize("kind", ["overlapping", "prior", "mostly ties", "sparse"])
+def test_average_does_not_depend_on_how_many_rows_it_may_keep(kind, monkeypatch):
+    expected = clades(ea.agglomerate(LARGER[kind](3), "average"))
+    monkeypatch.setattr("eatools.tree.average.state._CACHE_BYTES", 0)
+    assert clades(ea.agglomerate(LARGER[kind](3), "average")) == expected
 
 
 def _with_copies(seed):
@@ -129,9 +119,10 @@ LARGER = {
 }
 
 
+@every_rule
 @pytest.mark.parametrize("kind", LARGER)
-def test_larger_inputs(kind):
-    replay(LARGER[kind](1))
+def test_larger_inputs(method, kind):
+    replay(LARGER[kind](1), method)
 
 
 @given(arrays(int, (2, 6), elements=st.integers(0, 1000)), st.tuples(*[st.integers(0, 5000)] * 2))
@@ -146,28 +137,34 @@ def test_the_bound_for_large_subsets_holds(counts, spare):
 
 
 def test_one_and_two_elements():
-    assert dict(replay(ea.from_labels([[5]])).nodes(data="label")) == {0: 0}
-    assert replay(ea.from_labels([[1, 2], [1, 1]])).nodes[2]["height"] == pytest.approx(0.34657359)
+    assert dict(replay(ea.from_labels([[5]]), None).nodes(data="label")) == {0: 0}
+    assert replay(ea.from_labels([[1, 2], [1, 1]]), "paper").nodes[2]["height"] == pytest.approx(
+        0.34657359
+    )
 
 
-def test_the_tree_ignores_order_block_names_threads_and_backing(monkeypatch):
+@every_rule
+def test_the_tree_ignores_order_block_names_threads_and_backing(method, monkeypatch):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(inputs.overlapping(900, 400, 0)).add_prefix("gene")
     table.iloc[6:, :500] = table.iloc[6:, :5].to_numpy().repeat(100, axis=1)  # many ties
     z = ea.from_labels(table, weights=rng.random(400))
-    expected = clades(ea.agglomerate(z))
+    expected = clades(ea.agglomerate(z, method))
     shuffled = z.isel({dim: rng.permutation(size) for dim, size in z.sizes.items()})
     for threads, variant in zip(
         "1237", (shuffled, z.as_numpy().T, z.chunk(sample=90), z), strict=True
     ):
         monkeypatch.setenv("EATOOLS_NUM_THREADS", threads)
-        assert clades(ea.agglomerate(variant)) == expected
+        assert clades(ea.agglomerate(variant, method)) == expected
 
 
-def test_whole_weights_equal_repeated_samples():
+@every_rule
+def test_whole_weights_equal_repeated_samples(method):
     labels, repeats = inputs.prior(80, 5, 3), [2, 1, 3, 0, 1]
-    weighted = clades(ea.agglomerate(ea.from_labels(labels, weights=np.array(repeats) / 10)))
-    repeated = clades(ea.agglomerate(ea.from_labels(labels.repeat(repeats, axis=0))))
+    weighted = clades(
+        ea.agglomerate(ea.from_labels(labels, weights=np.array(repeats) / 10), method)
+    )
+    repeated = clades(ea.agglomerate(ea.from_labels(labels.repeat(repeats, axis=0)), method))
     assert [members for _, members in weighted] == [members for _, members in repeated]
     assert [h for h, _ in weighted] == pytest.approx([h for h, _ in repeated], abs=1e-11)
 
@@ -175,15 +172,15 @@ def test_whole_weights_equal_repeated_samples():
 def test_large_whole_weights_cost_no_accuracy():
     weights = [1, *np.random.default_rng(0).integers(1, 60_000, 999)]
     z = ea.from_labels(inputs.overlapping(600, 1000, 0), weights=weights)
-    tree = ea.agglomerate(z)
+    tree = ea.agglomerate(z, "paper")
     root = tree.nodes[tree.graph["root"]]["height"]
     assert root == pytest.approx(float(ea.entropy(z)), abs=1e-9, rel=0)
 
 
 def test_blocks_as_samples_divides_the_heights():
     table = inputs.dense_features(30, 40, 0)
-    whole = clades(ea.agglomerate(ea.from_membership(table)))
-    split = clades(ea.agglomerate(ea.from_membership(table, blocks_as_samples=True)))
+    whole = clades(ea.agglomerate(ea.from_membership(table), "paper"))
+    split = clades(ea.agglomerate(ea.from_membership(table, blocks_as_samples=True), "paper"))
     assert [h * table.any(axis=0).sum() for h, _ in split] == pytest.approx([h for h, _ in whole])
 
 

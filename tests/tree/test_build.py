@@ -10,9 +10,11 @@ from eatools.tree.build import build_tree
 
 
 def test_the_graph_follows_the_merges():
-    tree = build_tree([[2, 0], [1, 3]], [0.25, 1.0], list("abc"), cooccurrence=[1, 1, 1, 0.5, 0])
+    tree = build_tree(
+        [[2, 0], [1, 3]], [0.25, 1.0], list("abc"), measures={"cooccurrence": [1, 1, 1, 0.5, 0]}
+    )
     assert type(tree) is nx.DiGraph
-    assert tree.graph == {"root": 4}
+    assert tree.graph == {"root": 4, "method": "linkage"}
     assert tree.nodes[1] == {"label": "b", "height": 0.0, "size": 1, "cooccurrence": 1.0}
     assert tree.nodes[3] == {"height": 0.25, "size": 2, "cooccurrence": 0.5}
     edges = [(3, 2, 0.25), (3, 0, 0.25), (4, 1, 1.0), (4, 3, 0.75)]

@@ -1,28 +1,11 @@
-"""Exact costs, in fixed point.
-
-The cost of a union of size s is (mass ln s - inner) / s, where both terms add up over its parts
-except for their overlap. So an upper bound on the overlap is a lower bound on the cost.
-"""
-
-import math
-from typing import Any
+"""Exact overlaps and costs of stored subsets."""
 
 import numpy as np
 
-from eatools.tree.greedy._vector_kernels import prefetch, routine, signed, unsigned
-from eatools.tree.greedy.state import (
-    NONE,
-    ROUND_UP,
-    Search,
-    Subsets,
-)
-
-
-@routine
-def xlogx(table: np.ndarray, scale: float, count: Any) -> Any:
-    if isinstance(count, float):
-        return signed(count * math.log(count) * scale) if count > 0 else 0
-    return table[unsigned(count)]
+from eatools._jit import routine, signed, unsigned
+from eatools.tree._rule_kernels import block_overlap, entropy_cost
+from eatools.tree.greedy._vector_kernels import prefetch
+from eatools.tree.greedy.state import NONE, ROUND_UP, Search, Subsets
 
 
 @routine
@@ -54,10 +37,10 @@ def _overlap(subsets: Subsets, one: int, other: int) -> int:
         prefetch(subsets.blocks, ahead)
         prefetch(subsets.counts, ahead)
     load(subsets, one)
-    f, scale, total = subsets.xlogx, subsets.scale, 0
+    f, scale, total = subsets.fixed.xlogx, subsets.fixed.scale, 0
     for at in range(unsigned(subsets.edges[other, 0]), unsigned(subsets.edges[other, -1])):
         a, c = subsets.dense[subsets.blocks[at]], subsets.counts[at]
-        term = xlogx(f, scale, a + c) - xlogx(f, scale, a) - xlogx(f, scale, c)
+        term = block_overlap(f, scale, a, c)
         total += signed(subsets.weights[subsets.blocks[at]] * term) if subsets.weighted else term
     return total
 
@@ -66,7 +49,7 @@ def _overlap(subsets: Subsets, one: int, other: int) -> int:
 def evaluate(subsets: Subsets, search: Search, owner: int, other: int) -> float:
     """Return the exact cost of a union, and tighten the owner's row with it."""
     a, c = subsets.info[owner], subsets.info[other]
-    mass, size, overlap = a.mass + c.mass, a.size + c.size, 0
+    mass, overlap = a.mass + c.mass, 0
     if a.row == NONE or search.rows[a.row, other] > 0:
         overlap = _overlap(subsets, owner, other)
         if a.row != NONE:
@@ -74,7 +57,4 @@ def evaluate(subsets: Subsets, search: Search, owner: int, other: int) -> float:
                 overlap + mass * subsets.error_per_mass + subsets.error
             ) * ROUND_UP
             search.row_info[a.row].work += n_entries(subsets.edges, other)
-    unit, log = signed(subsets.scale), subsets.logs[size]
-    total = mass // unit * log + signed(mass % unit / subsets.scale * log)
-    total = max(0, total - a.inner - c.inner - overlap)
-    return total // size + total % size / size  # equal fractions give the same float
+    return entropy_cost(subsets.normalized, subsets.fixed, a, c, overlap)

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from eatools.tree.greedy._cost_kernels import load, xlogx
+from eatools._jit import entry_point, routine, signed, unsigned
+from eatools.tree._rule_kernels import xlogx
+from eatools.tree.greedy._cost_kernels import load
 from eatools.tree.greedy._queue_kernels import cheapest, enqueue, set_key
 from eatools.tree.greedy._shortlist_kernels import clear, resolve, shortlist_by_bounds
 from eatools.tree.greedy._subset_kernels import discard, planned_union, purge, release_row
-from eatools.tree.greedy._vector_kernels import entry_point, routine, signed, unsigned
 from eatools.tree.greedy.state import (
     LANES,
     MOST_PLANNED,
@@ -28,7 +29,7 @@ _MERGES_PER_CALL = 128
 @routine
 def _inherit_row(subsets: Subsets, search: Search, union: int) -> None:
     """Take over the larger part's row, raised by the most that the smaller part can add."""
-    info, f, scale, drift = subsets.info[union], subsets.smooth_xlogx, subsets.scale, 0.0
+    info, f, scale, drift = subsets.info[union], subsets.smooth_xlogx, subsets.fixed.scale, 0.0
     larger, smaller = subsets.info[info.left], subsets.edges[info.right]
     info.row, larger.row = larger.row, NONE
     state = search.row_info[info.row]
@@ -125,7 +126,8 @@ def _plan(subsets: Subsets, search: Search, queue: Queue, ahead: Queue, lanes: n
 def advance(subsets: Subsets, search: Search, queue: Queue, scratch: Scratch, scanned: int) -> int:
     """Take in the scan of the first ``scanned`` lanes, and merge for a short while.
 
-    Returns the number of lanes that must be scanned to go on, if any.
+    Returns the number of lanes that must be scanned to go on, if any, or NONE when what is left
+    shares no block.
     """
     tally, info, rows = subsets.tally[0], subsets.info, search.rows
     for row in range(ROWS if scanned else 0):  # both rows of a pair get the better bound
@@ -142,6 +144,8 @@ def advance(subsets: Subsets, search: Search, queue: Queue, scratch: Scratch, sc
             owner, partner = signed(scratch.lanes[step]), NONE
         else:
             owner, partner = cheapest(subsets, search, queue)
+            if owner == NONE or (subsets.normalized and queue.costs[owner] >= 1):
+                return NONE
         if partner != NONE:
             _merge(subsets, search, queue, owner, partner, scratch.found)
         elif info[owner].number == UNBORN:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from eatools._jit import entry_point, routine, signed
 from eatools.tree.greedy._cost_kernels import evaluate
 from eatools.tree.greedy._shortlist_kernels import best_partner
-from eatools.tree.greedy._vector_kernels import entry_point, routine, signed
 from eatools.tree.greedy.state import BOUND, EXACT, NONE, UNBORN, Queue, Search, Subsets
 
 

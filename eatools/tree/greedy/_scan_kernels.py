@@ -9,16 +9,13 @@ import math
 
 import numpy as np
 
-from eatools._jit import popcount
+from eatools._jit import entry_point, popcount, routine, unsigned
 from eatools.tree.greedy._vector_kernels import (
     MOST_LINES,
     add_lines,
     add_scaled,
-    entry_point,
     prefetch,
-    routine,
     store_levels,
-    unsigned,
 )
 from eatools.tree.greedy.state import (
     LANES,
@@ -46,7 +43,7 @@ def _spread_lanes(subsets: Subsets, lanes: np.ndarray, chunk: int, bench: Bench)
             peak = max(peak, count)
         for tier in range(LARGE):
             a, c = int(peak), TIER_SIZES[tier]
-            unit = (f[a + c] - f[a] - f[c]) / subsets.scale * subsets.weights[first] / 254.99
+            unit = (f[a + c] - f[a] - f[c]) / subsets.fixed.scale * subsets.weights[first] / 254.99
             bench.units[tier, lane] = unit
             for level in range(c, 2 * c):
                 bench.per_unit[lane, level] = 1 / unit
@@ -195,7 +192,7 @@ def collect(
                 add_scaled(sums[part, place], np.float32(1), sums[0, place])
         for lane in range(len(lanes)):
             row, a = rows[targets[lane]], subsets.info[lanes[lane]]
-            factor = subsets.scale * _FLOAT32_SLACK
+            factor = subsets.fixed.scale * _FLOAT32_SLACK
             for place in range(start, min(stop, large)):
                 row[unsigned(candidates[place])] = sums[0, place, lane] * factor
             # Allow for one float32 rounding for each of the lane's blocks.

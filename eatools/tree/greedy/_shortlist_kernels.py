@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from eatools._jit import entry_point, routine, signed, unsigned
+from eatools.tree._rule_kernels import TIE_STEP, entropy_terms
 from eatools.tree.greedy._cost_kernels import evaluate, n_entries
-from eatools.tree.greedy._vector_kernels import entry_point, routine, signed, unsigned
 from eatools.tree.greedy.state import BOUND, EXACT, HORIZON, Search, Subsets
 
 
@@ -19,17 +20,19 @@ def _bound_costs(
 ) -> int:
     """List the members whose bound is within the limit and their own horizon; return how many."""
     a, count = subsets.info[owner], unsigned(0)
-    per_log, per_mass = 1 / subsets.scale, 2 * subsets.error_per_mass
-    own_mass, own_size, own_inner = a.mass, a.size, a.inner + 2 * subsets.error
+    normalized, fixed = subsets.normalized, subsets.fixed
+    per_mass, error = 2 * subsets.error_per_mass, 2 * subsets.error
     for place in range(len(members)):
         slot = unsigned(members[place])
         c = subsets.info[slot]
-        size = own_size + c.size
-        log = subsets.logs[unsigned(size)] * per_log - per_mass
-        total = (own_mass + c.mass) * log - own_inner - c.inner - row[slot]
-        if total <= min(limit, c.horizon) * size and slot != unsigned(owner):
+        if normalized and (row[slot] == 0 or a.mass == 0 or c.mass == 0):
+            continue
+        ceiling, divisor = entropy_terms(normalized, fixed, a, c)
+        total = ceiling - (a.mass + c.mass) * per_mass - error - row[slot] - divisor * TIE_STEP
+        if total <= min(limit, c.horizon) * divisor and slot != unsigned(owner):
             entry = found[count]
-            entry.cost, entry.slot, entry.number, entry.kind = total / size, slot, c.number, BOUND
+            entry.cost, entry.slot, entry.number = total / divisor, slot, c.number
+            entry.kind = BOUND
             count += unsigned(1)
     return signed(count)
 

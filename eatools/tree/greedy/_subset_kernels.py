@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from eatools.tree.greedy._cost_kernels import n_entries, xlogx
-from eatools.tree.greedy._list_kernels import first_from
-from eatools.tree.greedy._vector_kernels import entry_point, routine, signed, unsigned
+from eatools._jit import entry_point, routine, signed, unsigned
+from eatools.tree._list_kernels import first_from
+from eatools.tree._rule_kernels import block_overlap, xlogx
+from eatools.tree.greedy._cost_kernels import n_entries
 from eatools.tree.greedy.state import (
     LARGE,
     NONE,
@@ -29,7 +30,7 @@ def _new_slot(subsets: Subsets, size: int) -> int:
     info.size, info.stored, info.tier, info.number = size, 1, LARGE, UNBORN
     info.row = info.plan = info.left = info.right = NONE
     info.horizon = -np.inf
-    if not isinstance(subsets.counts[0], float):
+    if not isinstance(subsets.counts.dtype.type(0), float):
         for tier in range(LARGE - 1, -1, -1):
             if size <= TIER_SIZES[tier]:
                 info.tier = tier
@@ -94,14 +95,17 @@ def plant(
             subsets.blocks[unsigned(top + step)] = blocks[unsigned(first + step)]
             subsets.counts[unsigned(top + step)] = size
         for step in range(length if len(amounts) else 0):
-            subsets.counts[top + step] = amounts[first + step]
+            subsets.counts[top + step] = size * amounts[first + step]
         if subsets.weighted or len(amounts):
             for at in range(unsigned(top), unsigned(top + length)):
                 count, weight = subsets.counts[at], subsets.weights[subsets.blocks[at]]
-                mass += signed(weight * count * subsets.scale)
-                inner += signed(weight * xlogx(subsets.xlogx, subsets.scale, count))
+                mass += signed(weight * count * subsets.fixed.scale)
+                inner += signed(weight * xlogx(subsets.fixed.xlogx, subsets.fixed.scale, count))
         else:
-            mass, inner = length * size * signed(subsets.scale), length * subsets.xlogx[size]
+            mass, inner = (
+                length * size * signed(subsets.fixed.scale),
+                length * subsets.fixed.xlogx[size],
+            )
         info.mass, info.inner, info.horizon = mass, inner, np.inf
         info.number, info.shortlist = number, slot
         _seal(subsets, slot, top + length)
@@ -141,7 +145,12 @@ def _unite(subsets: Subsets, left: int, right: int) -> int:
     room = min(n_entries(edges, left) + n_entries(edges, right), len(subsets.weights))
     if tally.top + room > len(blocks) or tally.free == 0:
         purge(subsets, tally.top + room > len(blocks))
-    a, c, f, scale = subsets.info[left], subsets.info[right], subsets.xlogx, subsets.scale
+    a, c, f, scale = (
+        subsets.info[left],
+        subsets.info[right],
+        subsets.fixed.xlogx,
+        subsets.fixed.scale,
+    )
     slot = _new_slot(subsets, a.size + c.size)
     i, i_stop = unsigned(edges[left, 0]), unsigned(edges[left, -1])
     j, j_stop = unsigned(edges[right, 0]), unsigned(edges[right, -1])
@@ -150,7 +159,7 @@ def _unite(subsets: Subsets, left: int, right: int) -> int:
         x, y = blocks[i], blocks[j]
         p, q = counts[i] * (x <= y), counts[j] * (y <= x)
         blocks[at], counts[at] = min(x, y), p + q
-        term = xlogx(f, scale, p + q) - xlogx(f, scale, p) - xlogx(f, scale, q)
+        term = block_overlap(f, scale, p, q)
         overlap += signed(subsets.weights[x] * term) if subsets.weighted else term
         i, j, at = i + unsigned(x <= y), j + unsigned(y <= x), at + unsigned(1)
     for rest in range(i if i < i_stop else j, i_stop if i < i_stop else j_stop):

@@ -1,4 +1,4 @@
-"""What the other kernels are made of: compile options, and portable vector steps.
+"""Portable vector steps for the scans.
 
 The steps use numba's code generator because plain loops would keep the running sums in memory.
 All their arrays are contiguous.
@@ -6,20 +6,12 @@ All their arrays are contiguous.
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from eatools._jit import kernel
 from eatools.tree.greedy.state import LANES, LEVELS_AT_ONCE
-
-# Nothing in this package's kernels allocates, so their arrays need no reference counts.
-entry_point = kernel(_nrt=False)
-routine = kernel(_nrt=False, no_cpython_wrapper=True)  # unpacking the state is slow to compile
-unsigned: Any = np.uint64  # an unsigned index spares numba's test for negative ones
-signed: Any = np.int64  # one integer type at every call keeps a routine to one compilation
 
 MOST_LINES = 256  # as many bytes as a 16-bit sum can hold
 

@@ -12,8 +12,8 @@ from eatools.tree.greedy import _scan_kernels as scanning
 from eatools.tree.greedy import _shortlist_kernels as shortlisting
 from eatools.tree.greedy import _subset_kernels as storing
 from eatools.tree.greedy import state
-from eatools.tree.greedy.incidence import Incidence
 from eatools.tree.greedy.state import LANES, LARGE, Bench, Search, Subsets
+from eatools.tree.incidence import Incidence
 
 _ENTRIES_WORTH_A_THREAD = 150_000
 _OWN_ROW_SUFFICES = 64
@@ -22,10 +22,10 @@ _FEWEST_FOR_A_TABLE = (1, 1, 1, 24, 32)
 
 
 def greedy_merges(
-    incidence: Incidence, elements: np.ndarray, copies: np.ndarray
+    incidence: Incidence, elements: np.ndarray, copies: np.ndarray, method: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """Merge subsets 0..m-1, each ``copies`` of one of ``elements``; return (merges, heights)."""
-    subsets = state.new_subsets(incidence, elements, int(copies.sum()))
+    subsets = state.new_subsets(incidence, elements, int(copies.sum()), method)
     search = state.new_search(len(elements), len(subsets.info))
     amounts = np.empty(0) if incidence.amounts is None else incidence.amounts
     order = _alike_together(incidence, elements)
@@ -33,7 +33,8 @@ def greedy_merges(
     benches = [state.new_bench(subsets.span) for _ in range(min(n_threads(), len(elements)))]
     _first_shortlists(subsets, search, benches)
     _merge_all(subsets, search, benches[: max(1, len(subsets.chunks) - 1)])
-    return search.merges, search.heights * (incidence.unit / subsets.scale)
+    made, unit = subsets.tally[0]["merges"], incidence.unit / subsets.fixed.scale
+    return search.merges[:made], search.heights[:made] * (1 if subsets.normalized else unit)
 
 
 def _alike_together(incidence: Incidence, elements: np.ndarray) -> np.ndarray:
@@ -107,6 +108,9 @@ def _merge_all(subsets: Subsets, search: Search, benches: list[Bench]) -> None:
     with ThreadPoolExecutor(len(benches)) as pool, progress_bar(total, "merging") as bar:
         n_lanes = 0
         while (done := int(tally["merges"])) < total:
-            if n_lanes := merging.advance(subsets, search, queue, scratch, n_lanes):
+            n_lanes = merging.advance(subsets, search, queue, scratch, n_lanes)
+            if n_lanes == state.NONE:
+                break
+            if n_lanes:
                 scan(scratch.lanes[:n_lanes])
             bar.update(int(tally["merges"]) - done)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from eatools._memory import require_memory
-from eatools.tree.greedy.incidence import Incidence
+from eatools.tree.fixed_point import FixedPoint, fixed_point
+from eatools.tree.incidence import Incidence
 
 LANES = 64  # subsets scanned at once: one byte each fills a cache line
 SHORTLIST = 256
@@ -57,7 +58,7 @@ class Subsets(NamedTuple):
     """Every stored subset, as a list of (block, count) in a shared arena.
 
     A subset lives in a slot. Its entries in chunk ``c`` of the blocks run from ``edges[slot, c]``
-    to ``edges[slot, c + 1]``. Sums are integers in units of ``1 / scale``.
+    to ``edges[slot, c + 1]``. Sums are integers in units of ``1 / fixed.scale``.
     """
 
     tally: np.ndarray
@@ -75,12 +76,11 @@ class Subsets(NamedTuple):
     dense: np.ndarray  # the counts of the loaded subset, by block
     weights: np.ndarray
     chunks: np.ndarray
-    logs: np.ndarray
-    xlogx: np.ndarray
+    fixed: FixedPoint
     smooth_xlogx: np.ndarray
     overlaps: np.ndarray  # of each count with each level's count
     span: int
-    scale: float
+    normalized: bool  # else the rule is the paper's
     weighted: bool
     error: float  # fixed-point sums are off by less than error + mass * error_per_mass
     error_per_mass: float
@@ -125,7 +125,7 @@ class Bench(NamedTuple):
     byte_of: np.ndarray  # each lane's place in a line
 
 
-def new_subsets(incidence: Incidence, elements: np.ndarray, n: int) -> Subsets:
+def new_subsets(incidence: Incidence, elements: np.ndarray, n: int, method: str) -> Subsets:
     """Make room for the subsets that start from ``elements``, out of ``n`` in all."""
     n_blocks, n_slots = len(incidence.weights), 2 * len(elements) + 2 * ROWS
     entries = int(np.diff(incidence.starts)[elements].sum())
@@ -134,7 +134,10 @@ def new_subsets(incidence: Incidence, elements: np.ndarray, n: int) -> Subsets:
     # Planned unions never outweigh their parts, so twice the input always suffices.
     arena = min(2 * entries, entries * 5 // 4 + (MOST_PLANNED + 1) * n_blocks) + 4 * n_blocks
     counts = np.dtype(np.int32 if incidence.amounts is None else np.float64)
-    chunks, scale = _chunk_edges(incidence.weights, entries / len(elements)), _scale(incidence, n)
+    chunks, fixed = (
+        _chunk_edges(incidence.weights, entries / len(elements)),
+        fixed_point(incidence, n),
+    )
     room = 2 * (incidence.entries_by_chunk(elements, chunks) + np.diff(chunks))
     stops = room.cumsum()
     require_memory(
@@ -146,8 +149,7 @@ def new_subsets(incidence: Incidence, elements: np.ndarray, n: int) -> Subsets:
     )
     tally = np.zeros(1, _TALLY)
     tally["free"], tally["loaded"] = n_slots - 1, NONE
-    # Bounds are also worked out, and thrown away, for pairs that have elements in common.
-    logs, sizes = _additive_logs(2 * n, scale), np.arange(2 * n + LEVELS + 1)
+    sizes = np.arange(2 * n + LEVELS + 1)
     f = sizes * np.log(np.maximum(sizes, 1))
     level = np.array([0, *(count for size in TIER_SIZES for count in range(1, size + 1))])
     return Subsets(
@@ -164,15 +166,14 @@ def new_subsets(incidence: Incidence, elements: np.ndarray, n: int) -> Subsets:
         dense=np.zeros(n_blocks, counts),
         weights=incidence.weights,
         chunks=chunks,
-        logs=logs,
-        xlogx=logs[: n + 1] * sizes[: n + 1],
-        smooth_xlogx=f * scale,
+        fixed=fixed,
+        smooth_xlogx=f * fixed.scale,
         overlaps=(f[sizes[: n + 1, None] + level] - f[: n + 1, None] - f[level]).astype(np.float32),
         span=int(np.diff(chunks).max(initial=0)) | 1,  # odd, so that levels spread over the cache
-        scale=scale,
+        normalized=method == "normalized",
         weighted=bool((incidence.weights != 1).any()),
         error=4.0 * n_blocks,
-        error_per_mass=64 / scale + 1e-13,
+        error_per_mass=64 / fixed.scale + 1e-13,
     )
 
 
@@ -217,30 +218,3 @@ def _chunk_edges(weights: np.ndarray, entries_each: float) -> np.ndarray:
     even = np.linspace(0, len(weights), pieces + 1).round().astype(np.int64)
     halvings = np.searchsorted(-weights, -weights[:1] * 0.5 ** np.arange(1, 11)[:, None])
     return np.unique(np.concatenate([even, halvings.ravel()]))
-
-
-def _scale(incidence: Incidence, n: int) -> float:
-    """Return the finest power of two at which no sum overflows, whatever the blocks' order."""
-    heaviest = incidence.weights.max(initial=1)
-    largest_log = math.log(n) + 1
-    if incidence.amounts is not None:
-        largest_log += 1
-    bits = min(48.0, 62 - math.log2((len(incidence.blocks) + n) * heaviest * largest_log))
-    if heaviest > 1:  # whole weights multiply in floating point, which is exact up to 2**53
-        bits = min(bits, 53 - math.log2(n * heaviest))
-    return 2.0 ** math.floor(bits)
-
-
-def _additive_logs(n: int, scale: float) -> np.ndarray:
-    """Tabulate ln in fixed point so that ln(a b) = ln(a) + ln(b) holds exactly.
-
-    Costs that are equal in theory are then equal here, and ties are really ties.
-    """
-    logs = np.zeros(n + 1, np.int64)
-    for candidate in range(2, n + 1):
-        if logs[candidate] == 0:
-            power, log = candidate, round(math.log(candidate) * scale)
-            while power <= n:
-                logs[power::power] += log
-                power *= candidate
-    return logs

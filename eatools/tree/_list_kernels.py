@@ -1,10 +1,10 @@
-"""Passes over the elements' lists of blocks, before and after the search."""
+"""Passes over the elements' lists of blocks."""
 
 from typing import Any
 
 import numpy as np
 
-from eatools.tree.greedy._vector_kernels import entry_point, routine, unsigned
+from eatools._jit import entry_point, routine, unsigned
 
 
 @routine
@@ -27,42 +27,6 @@ def count_by_chunk(
         start, stop = starts[element], starts[element + 1]
         for chunk in range(len(chunks)):
             totals[chunk] += first_from(blocks, start, stop, chunks[chunk]) - start
-
-
-@entry_point
-def weigh_common_blocks(
-    merges: np.ndarray,
-    blocks: np.ndarray,
-    starts: np.ndarray,
-    stops: np.ndarray,
-    samples: np.ndarray,
-    weights: np.ndarray,
-    marks: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    """Sum the weights of those samples into ``totals``, by node. Overwrites ``blocks``.
-
-    A node's common blocks are ``blocks[starts[node]:stops[node]]``, given for the leaves.
-    ``marks`` has a row for blocks and a row for samples, all -1.
-    """
-    n = len(merges) + 1
-    for node in range(2 * n - 1):
-        if node >= n:
-            left, right = merges[node - n, 0], merges[node - n, 1]
-            for at in range(unsigned(starts[right]), unsigned(stops[right])):
-                marks[0, blocks[at]] = node
-            kept = unsigned(starts[left])
-            for at in range(unsigned(starts[left]), unsigned(stops[left])):
-                block = blocks[at]
-                blocks[kept] = block
-                kept += unsigned(marks[0, block] == node)
-            starts[node], stops[node] = starts[left], kept
-        total = 0
-        for at in range(unsigned(starts[node]), unsigned(stops[node])):
-            sample = unsigned(samples[blocks[at]])
-            total += weights[sample] * (marks[1, sample] != node)
-            marks[1, sample] = node
-        totals[node] = total
 
 
 @entry_point

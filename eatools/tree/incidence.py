@@ -30,7 +30,7 @@ class Incidence:
 
     def entries_by_chunk(self, elements: np.ndarray, chunks: np.ndarray) -> np.ndarray:
         """Count these elements' memberships between each two block numbers in ``chunks``."""
-        from eatools.tree.greedy._list_kernels import count_by_chunk
+        from eatools.tree._list_kernels import count_by_chunk
 
         totals = np.zeros(len(chunks), np.int64)
         count_by_chunk(self.starts, self.blocks, elements, chunks, totals)
@@ -41,11 +41,9 @@ def incidence_of(content: SampleSet) -> Incidence:
     """Leave out what has no weight, and turn the rest element by element."""
     if content.block_weights is None and content.labels is not None:
         return _from_labels(content.labels, content.weights)
-    weights = np.repeat(content.weights, content.width)
-    if content.block_weights is not None:
-        weights *= content.block_weights.ravel()
-    rows = _by_falling_weight(np.where(np.diff(content.blocks.indptr) > 0, weights, 0))
-    whole, unit = _whole_if_possible(weights[rows], np.diff(content.blocks.indptr)[rows].sum())
+    weights = weights_of_blocks(content)
+    rows = by_falling_weight(weights)
+    whole, unit = whole_if_possible(weights[rows], np.diff(content.blocks.indptr)[rows].sum())
     samples = rows // max(content.width, 1)
     if content.base is None:
         return Incidence(*_transposed(content.blocks, rows), None, whole, unit, samples)
@@ -54,8 +52,16 @@ def incidence_of(content: SampleSet) -> Incidence:
     return Incidence(starts, blocks, columns.data / content.base, whole, unit, samples)
 
 
+def weights_of_blocks(content: SampleSet) -> np.ndarray:
+    """Return the weight of each row of ``content.blocks``; an empty block has none."""
+    weights = np.repeat(content.weights, content.width)
+    if content.block_weights is not None:
+        weights *= content.block_weights.ravel()
+    return np.where(np.diff(content.blocks.indptr) > 0, weights, 0)
+
+
 def _transposed(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from eatools.tree.greedy._list_kernels import transpose
+    from eatools.tree._list_kernels import transpose
 
     n, limits = matrix.shape[1], np.array([matrix.indptr[rows], matrix.indptr[rows + 1]], np.int64)
     used = matrix if (limits[1] - limits[0]).sum() == matrix.nnz else matrix[rows]
@@ -70,23 +76,24 @@ def _transposed(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray,
 
 def _from_labels(labels: np.ndarray, weights: np.ndarray) -> Incidence:
     widths = labels.max(axis=1).astype(np.int32) + 1
-    order = _by_falling_weight(np.where(widths > 0, weights, 0))
+    order = by_falling_weight(np.where(widths > 0, weights, 0))
     widths, table = widths[order], np.ascontiguousarray(labels[order].T)
     blocks = table + (widths.cumsum(dtype=np.int32) - widths)
     lengths = np.full(len(table), len(order))
     if table.min(initial=0) < 0:
         blocks, lengths = blocks[table >= 0], (table >= 0).sum(axis=1)
     samples = np.repeat(order, widths)
-    whole, unit = _whole_if_possible(weights[samples], blocks.size)
+    whole, unit = whole_if_possible(weights[samples], blocks.size)
     starts = np.insert(lengths.cumsum(), 0, 0)
     return Incidence(starts, blocks.ravel().view(np.uint32), None, whole, unit, samples)
 
 
-def _by_falling_weight(weights: np.ndarray) -> np.ndarray:
+def by_falling_weight(weights: np.ndarray) -> np.ndarray:
+    """List the positions of the positive weights, heaviest first."""
     return np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
 
 
-def _whole_if_possible(weights: np.ndarray, entries: int) -> tuple[np.ndarray, float]:
+def whole_if_possible(weights: np.ndarray, entries: int) -> tuple[np.ndarray, float]:
     """Split falling weights into a unit and multiples of it.
 
     Whole multiples keep the arithmetic exact, so that a weight of 2 ties with two copies. But

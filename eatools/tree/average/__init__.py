@@ -1,0 +1,1 @@
+"""The search for the rule "average", by nearest-neighbour chains."""
