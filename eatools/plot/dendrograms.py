@@ -21,7 +21,7 @@ from eatools.plot._pruning import Rows, prune
 from eatools.plot.style import get_axes, new_axes, plain
 from eatools.plot.theme import figure_size, font_size, guide_style
 from eatools.tree.arrays import TreeArrays, tree_arrays
-from eatools.tree.cutting import clades, cluster_labels
+from eatools.tree.cutting import clades, cut
 from eatools.tree.labels import clade_name
 
 _MOST_NAMED_ROWS = 160  # what one page holds at a legible size
@@ -82,7 +82,7 @@ def dendrogram(
     """
     arrays = tree_arrays(tree)
     annotations = given = leaf_annotations(arrays, labels, colors)
-    clusters, level = _cut(arrays, k, height)
+    clusters, level = _cut(tree, k, height)
     if clusters is not None:
         annotations = leaf_annotations(arrays, [*(a.labels for a in given), clusters], colors)
     tops = clades(arrays, height=0 if collapse else None, max_size=max_size)
@@ -125,7 +125,7 @@ def dendrogram(
 
 def height_name(tree: nx.DiGraph) -> str:
     """Say what the tree's heights measure."""
-    return plain(tree.graph.get("height_name", "projection entropy (nats)"))
+    return plain(tree_arrays(tree).height_label)
 
 
 def _new_axes(names: list[Any], explained: list[Annotation]) -> tuple[Axes, float]:
@@ -140,15 +140,16 @@ def _new_axes(names: list[Any], explained: list[Annotation]) -> tuple[Axes, floa
     return new_axes(width + names_width + keys_width, room + font_size(0.6)), 72 * room
 
 
-def _cut(arrays: TreeArrays, k: int | None, height: float | None) -> tuple[Any, float | None]:
+def _cut(tree: nx.DiGraph, k: int | None, height: float | None) -> tuple[Any, float | None]:
     if k is None and height is None:
         return None, None
     if k is not None and height is not None:
         raise ValueError("give either k, the number of clusters, or height")
+    arrays = tree_arrays(tree)
     tops = clades(arrays, k=k, height=height)
     if height is None and len(tops) > 1:
         height = (arrays.heights[tops].max() + arrays.heights[arrays.parents[tops]].min()) / 2
-    return cluster_labels(arrays, tops).astype("category"), height
+    return cut(tree, len(tops)).astype("category"), height
 
 
 def _row_names(

@@ -11,7 +11,7 @@ NEVER_MEET, HALFWAY = 1.0, 0.5
 
 HEIGHT_LABELS = {
     "normalized": "normalized rise in entropy",
-    "average": "mean separation",
+    "average": "average linkage distance",
     "paper": "projection entropy (nats)",
     LINKAGE: "height",
 }
