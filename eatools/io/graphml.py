@@ -8,6 +8,7 @@ text) is also stored as JSON under ``eatools_exact``, which wins when the file i
 import json
 import math
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,11 @@ from xml.sax.saxutils import escape, quoteattr
 import networkx as nx
 
 from eatools._atomic import PathLike
-from eatools.io._exact import pack, unpack
-from eatools.tree.arrays import tree_arrays
-from eatools.tree.build import graph_of, native
-from eatools.tree.collector import collector_paused
+from eatools.io._typed_json import from_plain, to_plain
+from eatools.tree import collector_paused, graph_of, method_of, native, tree_arrays
 
-FORMAT_VERSION = 1
+# Version 2 has the tree's method: a reader of version 1 would take every height for an entropy.
+FORMAT_VERSION = 2
 _VERSION_KEY = "eatools_format"
 _EXACT_KEY = "eatools_exact"
 _NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
@@ -109,8 +109,13 @@ def _spell(scope: str, rows: list[dict[Any, Any]], keys: list[str]) -> list[str]
     if misfits:
         tag = declare(_EXACT_KEY, str)
         for i, values in misfits.items():
-            spelt[i] += f"{tag}{escape(json.dumps(pack(values)))}</data>"
+            spelt[i] += f"{tag}{escape(json.dumps(to_plain(values, _as_text)))}</data>"
     return spelt
+
+
+def _as_text(value: Any) -> str:
+    warnings.warn(f"GraphML keeps values of type {type(value).__name__} only as text", stacklevel=2)
+    return str(value)
 
 
 def _common_type(values: Iterable[Any]) -> type:
@@ -150,20 +155,43 @@ def read_graphml(path: PathLike) -> nx.DiGraph:
     _check_version(path, graph, keys)
     try:
         tree = _graph(graph, keys)
+        if tree.graph.pop(_VERSION_KEY, None) == 1 or "method" not in tree.graph:
+            _add_method(tree)
         arrays = tree_arrays(tree)
     except (ValueError, TypeError, LookupError, ArithmeticError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(f"{path} does not hold a tree that eatools can read: {cause}") from None
-    tree.graph.pop(_VERSION_KEY, None)
     tree.graph.setdefault("root", arrays.nodes[-1])
     return tree
+
+
+def _add_method(tree: nx.DiGraph) -> None:
+    """Name the rule of a tree that was stored without one. The paper's heights are entropies."""
+    _move_aside([tree.graph], "method", "own_")
+    tree.graph["method"] = method_of(tree)
+    nodes = [data for _, data in tree.nodes.data()]
+    if not any("entropy" in data and "label" not in data for data in nodes):
+        _move_aside(nodes, "entropy", "element_")
+        if tree.graph["method"] == "paper":
+            for data in nodes:
+                data["entropy"] = data["height"]
+
+
+def _move_aside(rows: list[dict[Any, Any]], name: str, prefix: str) -> None:
+    """Keep a user's attribute whose name the tree now needs."""
+    free = prefix + name
+    while any(free in row for row in rows):
+        free = prefix + free
+    for row in rows:
+        if name in row:
+            row[free] = row.pop(name)
 
 
 def _check_version(path: PathLike, graph: ElementTree.Element, keys: dict[Any, Any]) -> None:
     for data in graph.iterfind("{*}data"):
         version = (data.text or "").strip()
         is_version = keys.get(data.get("key"), {}).get("attr.name") == _VERSION_KEY
-        if is_version and version != str(FORMAT_VERSION):
+        if is_version and version not in map(str, range(1, FORMAT_VERSION + 1)):
             raise ValueError(
                 f"{path} has tree format version {version}, but this eatools reads only up to "
                 f"version {FORMAT_VERSION}; upgrade to a newer eatools"
@@ -186,7 +214,8 @@ def _graph(graph: ElementTree.Element, keys: dict[Any, Any]) -> nx.DiGraph:
                 if name is not None:  # drawing programs add nameless keys
                     values[name] = read(data.text or "")
         if _EXACT_KEY in values:
-            values.update(unpack(json.loads(values.pop(_EXACT_KEY))))
+            exact = json.loads(values.pop(_EXACT_KEY))
+            values.update(from_plain(_retagged(exact) if isinstance(exact, list) else exact))
         return values
 
     nodes = graph.findall(f"{namespace}node")
@@ -197,6 +226,18 @@ def _graph(graph: ElementTree.Element, keys: dict[Any, Any]) -> nx.DiGraph:
         for edge in graph.findall(f"{namespace}edge")
     )
     return tree
+
+
+def _retagged(value: Any) -> Any:
+    """Turn version 1's ``[tag, *parts]`` into the form that :func:`from_plain` reads."""
+    if not isinstance(value, list):
+        return value
+    tag, *parts = map(_retagged, value)
+    if tag == "list":
+        return parts
+    if tag in ("bytes", "datetime", "date", "time", "decimal"):
+        return {tag: parts[0]}
+    return {"duration" if tag == "timedelta" else tag: parts}
 
 
 def _node_number(identifier: str) -> int:

@@ -117,7 +117,22 @@ def test_any_directed_graph_can_be_written():
 
 
 def test_format_version_1_still_reads():
-    assert spelt(ea.read_tree(VERSION_1)) == spelt(example())
+    tree = example()
+    tree.graph["height_name"] = "height"  # how version 1 marks a tree from a linkage matrix
+    assert spelt(ea.read_tree(VERSION_1)) == spelt(tree)
+
+
+def test_a_tree_of_version_1_is_the_papers_and_keeps_the_users_values(tmp_path):
+    tree = ea.read_tree(VERSION_1.parent / "data" / "version_1_entropy.graphml")
+    assert (tree.graph["method"], tree.graph["own_method"]) == ("paper", "mine")
+    assert [tree.nodes[leaf]["element_entropy"] for leaf in range(3)] == [7.5, 8.5, 9.5]
+    entropies = [0, 0, 0, np.log(2) / 2, np.log(3) - 2 / 3 * np.log(2)]
+    assert [entropy for _, entropy in tree.nodes.data("entropy")] == pytest.approx(entropies)
+    values = [(1, ("a", None)), [[1], []], frozenset([2]), {"k": b"\0"}, dt.datetime(2020, 1, 2, 3)]
+    values += [dt.date(2020, 1, 2), dt.time(1, 2), dt.timedelta(1, 2, 3), Decimal("1.10")]
+    values += [pd.Interval(1, 2.5), pd.Period("2020-03")]
+    assert repr(tree.graph["values"]) == repr(values)
+    assert spelt(round_trip(tree, tmp_path)) == spelt(tree)
 
 
 def test_a_file_cut_anywhere_is_refused(tmp_path):
@@ -131,7 +146,7 @@ def test_a_file_cut_anywhere_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('d2">1<', 'd2">2<', "version 2.*upgrade"),
+        ('d2">1<', 'd2">3<', "version 3.*upgrade"),
         ('source="4" target="1"', 'source="3" target="1"', "node 3 has 3"),
         ('node id="0"', 'node id="n0"', "numbered"),
         (">0.9<", ">high<", "high"),
