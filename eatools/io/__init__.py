@@ -10,6 +10,7 @@ from eatools.io.newick import to_newick
 from eatools.io.table_writing import check_table_path as check_table_path
 from eatools.io.table_writing import write_table
 from eatools.io.tables import read_table
+from eatools.io.trees import check_tree_path as check_tree_path
 from eatools.io.trees import read_tree, write_tree
 
 __all__ = [

@@ -10,33 +10,48 @@ from typing import Any
 import networkx as nx
 
 from eatools._checks import listed
-from eatools.tree.arrays import TreeArrays, tree_arrays
-from eatools.tree.build import native
-from eatools.tree.convert import branch_lengths
+from eatools.io._clades import Clades, clades_of
+from eatools.tree import TreeArrays, native
 
-# Only letters, digits and -./|+% are read alike everywhere; a bare underscore may become a space.
-_NEEDS_QUOTES = re.compile(r"[^\w\-./|+%]|_|^$")
+# Several readers keep quotes as part of a name, so only what some reader needs quoted is.
+_NEEDS_QUOTES = re.compile(r"""[\s\x00-\x1f()\[\]{}'",:;=\\]|^$""")
 _NOT_PORTABLE = re.compile(r"[^\w\-./|+]|_")
 _NOT_IN_COMMENT = re.compile(r"[^\w\-./+]")
 # Readers let a comment of these names replace the leaf's name or its branch length.
 _READERS_NAMES = ("name", "dist")
+# DendroPy, Biopython and toytree recurse, and Python stops them at nearly 1,000 levels.
+_DEEPEST = 900
 
 
-def to_newick(tree: nx.DiGraph, *, nhx: bool = False, portable: bool = False) -> str:
+def to_newick(
+    tree: nx.DiGraph,
+    *,
+    nhx: bool = False,
+    portable: bool = False,
+    binary: bool = False,
+    resolution: float = 0.0,
+) -> str:
     """Return the tree as Newick text, with branch lengths.
 
-    The ``support`` that :func:`bootstrap` sets is written as the label of each clade.
+    Nested merges of equal height are written as one clade, since their order means nothing. The
+    ``support`` that :func:`bootstrap` sets is the label of each clade. A tree too deep for common
+    readers gives a warning, with a ``resolution`` that cures it.
 
     Parameters
     ----------
     tree
         A tree from :func:`agglomerate`.
     nhx
-        Add each node's height, size, co-occurrence and element coordinates as
+        Add each node's height, entropy, size, co-occurrence and element coordinates as
         ``[&&NHX:...]`` comments. Punctuation and spaces in them are percent-encoded.
     portable
         Percent-encode awkward names instead of quoting them, for R's ape and other programs
         that misread quotes. ``URLdecode`` in R or ``urllib.parse.unquote`` restores the names.
+    binary
+        Keep every merge, with branches of length 0 between those of equal height.
+    resolution
+        Also join a merge to the clade above it when their heights differ by at most this. No two
+        elements then meet more than this much higher than in the tree.
 
     Examples
     --------
@@ -46,10 +61,13 @@ def to_newick(tree: nx.DiGraph, *, nhx: bool = False, portable: bool = False) ->
     ('Côte d''Ivoire':0.5,Ghana:0.5);
     >>> print(ea.to_newick(tree, portable=True))
     (Côte%20d%27Ivoire:0.5,Ghana:0.5);
+    >>> tree = ea.from_linkage([[0, 1, 0.25, 2], [3, 2, 0.5, 3]], ["a", "b", "c"])
+    >>> print(ea.to_newick(tree, resolution=0.25))
+    (a:0.5,b:0.5,c:0.5);
     """
-    arrays = tree_arrays(tree)
-    names = leaf_names(arrays, portable, _NEEDS_QUOTES, _NOT_PORTABLE)
-    return parenthesize(tree, arrays, names, _nhx_branch if nhx else _plain_branch)
+    clades = clades_of(tree, binary, resolution, _DEEPEST)
+    names = leaf_names(clades.arrays, portable, _NEEDS_QUOTES, _NOT_PORTABLE)
+    return parenthesize(clades, names, _nhx_branch if nhx else _plain_branch)
 
 
 def leaf_names(
@@ -74,7 +92,15 @@ def leaf_names(
             "readers take for duplicates; the portable mode keeps them apart",
             stacklevel=3,
         )
-    return ["'" + n.replace("'", "''") + "'" if needs_quotes.search(n) else n for n in names]
+    # DendroPy and scikit-bio read a bare underscore as a space. Quoting it suits them, and costs
+    # nothing where other names already call for a reader that understands quotes.
+    quoting = any(map(needs_quotes.search, names))
+    return [
+        "'" + name.replace("'", "''") + "'"
+        if quoting and ("_" in name or needs_quotes.search(name))
+        else name
+        for name in names
+    ]
 
 
 def encode(text: str, unsafe: re.Pattern[str] = _NOT_IN_COMMENT) -> str:
@@ -92,15 +118,11 @@ def number(value: float) -> str:
 
 
 def parenthesize(
-    tree: nx.DiGraph,
-    arrays: TreeArrays,
-    names: list[str],
-    branch: Callable[[dict[str, Any], str], str],
+    clades: Clades, names: list[str], branch: Callable[[dict[str, Any], str], str]
 ) -> str:
     """Nest the names in brackets. ``branch(data, ":length")`` spells what follows each node."""
-    lengths = [f":{number(length)}" for length in branch_lengths(tree, arrays.nodes)] + [""]
-    n = arrays.n
-    if n == 1:
+    arrays = clades.arrays
+    if arrays.n == 1:
         return f"({names[0]}{branch(arrays.data[0], ':0')});"
     parts = []
     stack: list[int | str] = [arrays.root]
@@ -109,15 +131,27 @@ def parenthesize(
         if isinstance(item, str):
             parts.append(item)
             continue
-        data = arrays.data[item]
-        if item < n:
-            parts.append(names[item] + branch(data, lengths[item]))
+        if item == arrays.root:
+            data, length = arrays.data[item] | meaning(arrays), ""
         else:
-            support = "" if data.get("support") is None else number(float(data["support"]))
-            left, right = arrays.merges[item - n]
-            parts.append("(")
-            stack += [f"){support}{branch(data, lengths[item])}", right, ",", left]
+            data, length = arrays.data[item], f":{number(clades.lengths[item])}"
+        if item < arrays.n:
+            parts.append(names[item] + branch(data, length))
+            continue
+        support = "" if data.get("support") is None else number(float(data["support"]))
+        parts.append("(")
+        stack.append(f"){support}{branch(data, length)}")
+        for child in reversed(clades.children[item]):
+            stack += [child, ","]
+        stack.pop()
     return "".join(parts) + ";"
+
+
+def meaning(arrays: TreeArrays) -> dict[str, str]:
+    """Say how the tree was made and what its heights are, if that is known."""
+    if arrays.method == "linkage":
+        return {}
+    return {"tree_method": arrays.method, "height_means": arrays.height_label}
 
 
 def comment_items(data: dict[str, Any]) -> list[tuple[str, Any]]:

@@ -5,23 +5,27 @@ from typing import Any
 
 import networkx as nx
 
-from eatools.io.newick import comment_items, encode, leaf_names, number, parenthesize
-from eatools.tree.arrays import tree_arrays
+from eatools.io._clades import clades_of
+from eatools.io.newick import comment_items, encode, leaf_names, meaning, number, parenthesize
 
-# Nexus ends a bare word at - / and +, which Newick does not.
-_NEEDS_QUOTES = re.compile(r"[^\w.|%]|_|^$")
-_NOT_PORTABLE = re.compile(r"[^\w.|]|_")
+# Nexus ends a bare word at more marks than Newick does.
+_NEEDS_QUOTES = re.compile(r"""[\s\x00-\x1f()\[\]{}'",:;=\\/*`+<>-]|^$""")
+# R's ape takes any line with "translate" in it for the start of that table.
+_NOT_PORTABLE = re.compile(r"[^\w.|]|_|t(?=ranslate)", re.I)
 _NOT_IN_STRING = re.compile(r"[^\w\-./+ ]")
+_DEEPEST = 450  # Biopython's Nexus reader takes two of Python's 1,000 calls for each level
 
 
-def to_nexus(tree: nx.DiGraph, *, portable: bool = False) -> str:
+def to_nexus(tree: nx.DiGraph, *, portable: bool, binary: bool, resolution: float) -> str:
     """Return the text of a Nexus file: the taxa, and the tree with every node's attributes."""
-    arrays = tree_arrays(tree)
+    clades = clades_of(tree, binary, resolution, _DEEPEST)
+    arrays = clades.arrays
     names = leaf_names(arrays, portable, _NEEDS_QUOTES, _NOT_PORTABLE)
     # The tree holds numbers, so that a name such as 7 is never taken for the seventh taxon.
     numbers = [str(leaf + 1) for leaf in range(arrays.n)]
     lines = [
         "#NEXUS",
+        *(f"[{key.replace('_', ' ')}: {words}]" for key, words in meaning(arrays).items()),
         "",
         "BEGIN TAXA;",
         f"\tDIMENSIONS NTAX={arrays.n};",
@@ -34,7 +38,7 @@ def to_nexus(tree: nx.DiGraph, *, portable: bool = False) -> str:
         "\tTRANSLATE",
         ",\n".join(f"\t\t{key} {name}" for key, name in zip(numbers, names, strict=True)),
         "\t;",
-        f"\tTREE eatools = [&R] {parenthesize(tree, arrays, numbers, _branch)}",
+        f"\tTREE eatools = [&R] {parenthesize(clades, numbers, _branch)}",
         "END;",
     ]
     return "\n".join(lines)

@@ -38,12 +38,14 @@ def write_tree(
     format: str | None = None,
     nhx: bool = False,
     portable: bool = False,
+    binary: bool = False,
+    resolution: float = 0.0,
 ) -> None:
     """Write a tree as Newick, Nexus or GraphML. A failure leaves an old file whole.
 
     All formats hold the branch lengths and any bootstrap support. Nexus, GraphML and NHX also
-    hold heights, sizes, co-occurrence and the elements' coordinates. Only GraphML is read back
-    by :func:`read_tree`.
+    hold the method, heights, entropies, sizes, co-occurrence and the elements' coordinates. Only
+    GraphML is read back by :func:`read_tree`, and it always holds every merge.
 
     Parameters
     ----------
@@ -58,6 +60,11 @@ def write_tree(
         Add NHX comments to Newick.
     portable
         In Newick and Nexus, percent-encode awkward names instead of quoting them, for R's ape.
+    binary
+        In Newick and Nexus, keep merges of equal height apart instead of writing one clade.
+    resolution
+        In Newick and Nexus, also join a merge to the clade above it when their heights differ by
+        at most this. It makes a deep tree shallow enough for other programs.
 
     Examples
     --------
@@ -72,9 +79,10 @@ def write_tree(
     if format == "graphml":
         text = to_graphml(tree)
     elif format == "nexus":
-        text = to_nexus(tree, portable=portable)
+        text = to_nexus(tree, portable=portable, binary=binary, resolution=resolution)
     else:
-        text = to_newick(tree, nhx=nhx or format == "nhx", portable=portable)
+        nhx = nhx or format == "nhx"
+        text = to_newick(tree, nhx=nhx, portable=portable, binary=binary, resolution=resolution)
     write_text(path, text + "\n")
 
 
@@ -82,7 +90,8 @@ def read_tree(path: PathLike) -> nx.DiGraph:
     """Read a GraphML file from :func:`write_tree`, giving exactly the tree that was written.
 
     Node numbers, the order of children, every attribute and the types of the labels come back.
-    A file that is cut short, or is of a newer format version, raises ``ValueError``.
+    A tree stored without a method is the paper's. A file that is cut short, or is of a newer
+    format version, raises ``ValueError``.
     """
     if _FORMATS.get(Path(path).suffix.lower(), "graphml") != "graphml":
         raise ValueError(

@@ -12,7 +12,7 @@ import pytest
 from eatools._atomic import atomic_path, together, write_text
 
 ENDINGS = ["nc", "csv", "csv.gz", "xlsx", "parquet", "nwk", "nex", "graphml"]
-ENDINGS += ["png", "pdf", "svg", "eps", "tif", "webp"]
+ENDINGS += ["png", "pdf", "svg", "eps", "jpg", "tif", "webp"]
 UNDER_A_SIZE_LIMIT = """
 import gc, resource, sys
 import matplotlib.pyplot as plt, numpy as np, scipy.cluster.hierarchy
@@ -93,7 +93,7 @@ def test_a_command_that_fails_changes_none_of_its_outputs(cli, tmp_path, monkeyp
     before = contents(tmp_path)
     status, _, errors = cli("tree", "draws.csv", "-o", "t.nwk", "-o", "t.nex", "--plot", "t.png")
     assert (status, contents(tmp_path)) == (1, before)
-    assert "No space left on device: 't.png'" in errors
+    assert "full" in errors and "wrote" not in errors
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions and pipes")
