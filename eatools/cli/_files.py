@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from eatools._atomic import together
-from eatools.io import check_table_path
-from eatools.io.trees import check_tree_path
+from eatools.io import check_table_path, check_tree_path
 
 STREAM = "-"
 

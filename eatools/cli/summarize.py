@@ -8,6 +8,7 @@ import click
 from eatools.cli._files import draw_without_display, input_files
 from eatools.cli._inputs import sample_input
 from eatools.cli._wording import say
+from eatools.cli.tree import method_option
 from eatools.estimate import LOSSES
 from eatools.report import summarize
 from eatools.report.folder import REPORT, check_folder, earlier_files, file_names
@@ -19,6 +20,7 @@ from eatools.report.folder import REPORT, check_folder, earlier_files, file_name
     context_settings={"show_default": True},
 )
 @sample_input
+@method_option
 @click.option(
     "-o",
     "--output",

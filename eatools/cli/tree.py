@@ -4,13 +4,12 @@ from typing import Any
 
 import click
 
-from eatools.cli._files import FIGURE_FILE, STREAM, OutputFile, WritingCommand
+from eatools._atomic import together
+from eatools.cli._export import Export, tree_output
+from eatools.cli._files import FIGURE_FILE, WritingCommand
 from eatools.cli._inputs import sample_input
 from eatools.cli._wording import say
-from eatools.io import to_newick, write_tree
-from eatools.io.trees import check_tree_path
 from eatools.tree import METHODS, agglomerate, bootstrap
-
 
 method_option = click.option(
     "--method",
@@ -27,17 +26,9 @@ def _needs_plot(context: click.Context, option: click.Parameter, given: bool) ->
 
 
 @click.command("tree", WritingCommand, short_help="Build the tree of a file of clusterings.")
+@tree_output
 @sample_input
 @method_option
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    type=OutputFile(lambda path: path == STREAM or check_tree_path(path)),
-    multiple=True,
-    help="Where to write the tree: .nwk, .nhx, .nex or .graphml. May be repeated.  "
-    "[default: Newick on standard output]",
-)
 @click.option(
     "--plot",
     type=FIGURE_FILE,
@@ -50,8 +41,6 @@ def _needs_plot(context: click.Context, option: click.Parameter, given: bool) ->
     callback=_needs_plot,
     help="In the plot, put the pairwise heatmap beside it.",
 )
-@click.option("--nhx", is_flag=True, help="Add heights and sizes to Newick, as NHX comments.")
-@click.option("--portable", is_flag=True, help="Percent-encode awkward names, for R's ape.")
 @click.option(
     "--bootstrap",
     "replicates",
@@ -65,11 +54,9 @@ def _needs_plot(context: click.Context, option: click.Parameter, given: bool) ->
 def command(
     z: Any,
     method: str | None,
-    outputs: tuple[str, ...],
+    export: Export,
     plot: str | None,
     heatmap: bool,
-    nhx: bool,
-    portable: bool,
     replicates: int | None,
     seed: int,
 ) -> None:
@@ -82,22 +69,20 @@ def command(
     Examples:
       eatools tree draws.csv > tree.nwk
       eatools tree draws.csv -o tree.nex --plot tree.pdf --bootstrap 100
+      eatools tree draws.csv --resolution 0.01 --itol itol --labels classes.csv
       eatools tree chain1.csv chain2.csv --variable z --burn-in 500
       eatools tree sets.txt --format blocks -o tree.graphml
     """
     tree = agglomerate(z, method)
     if replicates:
         tree = bootstrap(z, tree, replicates=replicates, seed=seed)
-    for path in outputs or [STREAM]:
-        if path == STREAM:
-            # As bytes, so that the names are UTF-8 whatever the terminal's encoding.
-            click.echo(to_newick(tree, nhx=nhx, portable=portable).encode())
-        else:
-            write_tree(tree, path, nhx=nhx, portable=portable)
-            say(f"wrote {path}")
-    if plot is not None:
-        from eatools import plot as figures
+    files = export.files if plot is None else [*export.files, plot]
+    with together(files):
+        if plot is not None:
+            from eatools import plot as figures
 
-        ax = figures.heatmap(z, tree) if heatmap else figures.dendrogram(tree)
-        figures.save_figure(ax, plot)
-        say(f"wrote {plot}")
+            ax = figures.heatmap(z, tree) if heatmap else figures.dendrogram(tree)
+            figures.save_figure(ax, plot)
+        export.write(tree)
+    for path in files:
+        say(f"wrote {path}")

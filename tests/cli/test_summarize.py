@@ -25,10 +25,12 @@ def test_writes_the_folder(cli, draws, monkeypatch):
     every = figures._drawings
     monkeypatch.setattr(figures, "_drawings", lambda summary: {"core": every(summary)["core"]})
     options = ["--max-clusters=2", "--bootstrap=3", "--figure-format=pdf", "--title=Genes"]
+    options.append("--method=average")
     assert cli("summarize", draws, draws, "-o", "a/b", *options)[0] == 0
     folder = draws.parent / "a" / "b"
     assert ea.read_table(folder / "labels.csv")["cluster"].max() == 2
-    assert ea.read_tree(folder / "tree.graphml").nodes[12]["support"] >= 0
+    tree = ea.read_tree(folder / "tree.graphml")
+    assert tree.graph["method"] == "average" and tree.nodes[12]["support"] >= 0
     assert (folder / "core.pdf").read_bytes().startswith(b"%PDF")
     assert not (folder / "core.png").exists()
     assert "<h1>Genes</h1>" in (folder / "report.html").read_text("utf-8")

@@ -45,7 +45,7 @@ def test_several_outputs_and_a_plot(cli, draws, options):
     assert (status, output) == (0, "")
     assert draws.with_name("t.nex").read_text("utf-8").startswith("#NEXUS")
     assert draws.with_name("t.png").read_bytes().startswith(b"\x89PNG")
-    assert ea.read_tree("t.graphml").nodes[4]["height"] == pytest.approx(0.636514 / 2)
+    assert ea.read_tree("t.graphml").nodes[4]["height"] == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,28 @@ def test_a_pipe_carries_utf8_whatever_the_locale(cli, draws, monkeypatch):
         assert "Côte d'Ivoire" in tips(pipe.getvalue().decode())
 
 
+def heights_from(cli, folder, file, *options):
+    kind = file.split("/")[0]
+    status, output, _ = cli("tree", folder / file, "--format", kind, "--binary", *options)
+    assert status == 0
+    read = dendropy.Tree.get(data=output, schema="newick")
+    return read.internal_node_ages(ultrametricity_precision=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "ends", "total"),
+    [
+        ("labels/iris_draws.csv.gz", [], [0.038, 0.692155], 24.669983),
+        ("labels/iris_draws.csv.gz", ["--method=average"], [0.038, 0.799885], 32.483993),
+        ("blocks/dinosaurs.txt", [], [0.250399, 0.929135], None),
+    ],
+)
+def test_reference_heights(cli, reference_data, file, options, ends, total):
+    heights = heights_from(cli, reference_data, file, *options)
+    assert [heights[0], heights[-1]] == pytest.approx(ends, abs=1e-6)
+    assert total is None or sum(heights) == pytest.approx(total, abs=1e-6)
+
+
 @pytest.mark.parametrize(
     ("file", "n", "first", "last", "total"),
     [
@@ -98,12 +120,9 @@ def test_a_pipe_carries_utf8_whatever_the_locale(cli, draws, monkeypatch):
         ("blocks/dinosaurs.txt", 75, 7.971193, [252.288157], None),
     ],
 )
-def test_reference_heights(cli, reference_data, file, n, first, last, total):
-    status, output, _ = cli("tree", reference_data / file, "--format", file.split("/")[0])
-    assert status == 0
-    read = dendropy.Tree.get(data=output, schema="newick")
-    heights = read.internal_node_ages(ultrametricity_precision=1e-9)
-    assert len(read.taxon_namespace) == n
+def test_the_papers_reference_heights(cli, reference_data, file, n, first, last, total):
+    heights = heights_from(cli, reference_data, file, "--method", "paper")
+    assert len(heights) == n - 1
     assert heights[0] == pytest.approx(first, rel=2e-7)
     assert heights[-len(last) :] == pytest.approx(last, rel=1e-8)
     assert total is None or sum(heights) == pytest.approx(total, rel=1e-9)
