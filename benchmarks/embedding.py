@@ -3,6 +3,7 @@
 import importlib.util
 import itertools
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy.stats import binomtest, entropy
 
 from benchmarks.harness import reference_data, seconds, table, timed
 from eatools import embedding as em
+from eatools.datasets import khan
 from eatools.embedding.maps import joint_affinities
 
 LABELS = np.repeat(range(5), [21, 10, 7, 21, 8])
@@ -26,9 +28,10 @@ def run(seed):
     yield "embedding-noise", false_positives(random)
     yield "embedding-spread", spread_and_location(random)
     if folder := reference_data():
+        yield "embedding-tumours", tumours(folder, seed)
         yield "embedding-ovarian", ovarian(folder, seed)
-    yield "embedding-distances", distances(random)
     if importlib.util.find_spec("sklearn"):
+        yield "embedding-distances", distances(random)
         yield "embedding-tsne", single_maps(random)
         yield "embedding-grid", whole_grid(random)
 
@@ -63,27 +66,49 @@ def spread_and_location(random, runs=5):
     def noise():
         return random.normal(size=SHAPE)
 
+    def uneven():
+        return (noise() + 0.2 * noise()[LABELS]) * random.uniform(0.8, 1.2, (len(LABELS), 1))
+
     cases = [
         ("noise", noise, 1),
         ("noise, best 5% of features", noise, 0.05),
         ("group g scaled by 1 + 0.1 g", lambda: noise() * (1 + 0.1 * LABELS[:, None]), 1),
         ("group means drawn with sd 0.2", lambda: noise() + 0.2 * noise()[LABELS], 1),
+        ("the same, each row scaled at random by 0.8 to 1.2", uneven, 1),
     ]
     rows = []
     for name, draw, share in cases:
         options = {"perplexity": 15, "standardize": True, "permutations": 19}
-        grids = [em.compare(draw(), LABELS, share, **options).squeeze() for _ in range(runs)]
-        means = [np.mean([x[y] for x in grids], 0) for y in ("silhouette", "silhouette_baseline")]
-        rows.append([name, *(f"{a:.2f} ({b:.2f})" for a, b in zip(*means, strict=True))])
+        grids = [em.compare(draw(), LABELS, share, **options) for _ in range(runs)]
+        rows.append([name, *mean_silhouettes(grids)])
     return table(["Data", *NAMES], rows)
+
+
+def tumours(folder, seed, runs=5):
+    tables = {"Khan": khan()}
+    for name, file in {"colon": "colon_alon", "leukaemia": "leukemia_golub"}.items():
+        raw = pd.read_csv(folder / "expression" / f"{file}.csv.gz", index_col=0)
+        tables[name] = np.log(raw.drop(columns="class").clip(lower=1)).join(raw["class"])
+    rows = []
+    for (name, data), share in itertools.product(tables.items(), (0.05, 1)):
+        options = {"perplexity": 15, "standardize": True, "permutations": 19}
+        grids = [em.compare(data, "class", share, seed=seed + i, **options) for i in range(runs)]
+        rows.append([f"{name}, {share:.0%} of genes", *mean_silhouettes(grids)])
+    return table(["Tumours", *NAMES], rows)
+
+
+def mean_silhouettes(grids):
+    names = "silhouette", "silhouette_baseline"
+    means = [np.mean([grid[name].squeeze() for grid in grids], 0) for name in names]
+    return [f"{a:.2f} ({b:.2f})" for a, b in zip(*means, strict=True)]
 
 
 def ovarian(folder, seed):
     data = pd.read_csv(folder / "expression" / "ovarian_phospho.csv.gz", index_col=0)
     labels = data.pop("class").dropna()
     rows = []
-    for missing in ("drop", "median"):
-        filled = em.fill_missing(data.loc[labels.index], missing)
+    for missing in ("drop", "draw"):
+        filled = em.fill_missing(data.loc[labels.index], missing, seed=seed)
         grid = em.compare(
             filled, labels, (0.05, 0.3, 1), perplexity=15, standardize=True, seed=seed
         )
@@ -97,11 +122,25 @@ def ovarian(folder, seed):
     return table(["Missing values", "Features", *NAMES], rows)
 
 
-def scipy_madd(values):
-    n, d = values.shape
-    condensed = pdist(values)
-    sums = pdist(squareform(condensed), "cityblock") - 2 * condensed
-    return squareform(np.maximum(sums, 0)) / ((n - 2) * np.sqrt(d))
+def sklearn_euclidean(values):
+    from sklearn.metrics import pairwise_distances
+
+    return pairwise_distances(values)
+
+
+def sklearn_manhattan(values):
+    from sklearn.metrics import pairwise_distances
+
+    return pairwise_distances(values, metric="manhattan", n_jobs=-1)
+
+
+def scipy_manhattan(values):
+    return squareform(pdist(values, "cityblock"))
+
+
+def peer_madd(manhattan, values):
+    (n, d), plain = values.shape, sklearn_euclidean(values)
+    return np.maximum(manhattan(plain) - 2 * plain, 0) / ((n - 2) * np.sqrt(d))
 
 
 def numpy_addm(values):
@@ -113,26 +152,39 @@ def numpy_addm(values):
     return np.abs(lengths - lengths.T) / np.sqrt(d)
 
 
+# The first of each metric's peers is the one for small tables.
 PEERS = {
-    "euclidean": ("SciPy `pdist`", lambda values: squareform(pdist(values))),
-    "manhattan": ("SciPy `pdist`", lambda values: squareform(pdist(values, "cityblock"))),
-    "madd": ("SciPy `pdist`, twice", scipy_madd),
-    "addm": ("one Gram matrix in NumPy", numpy_addm),
+    "euclidean": {
+        "scikit-learn": sklearn_euclidean,
+        "SciPy": lambda values: squareform(pdist(values)),
+    },
+    "manhattan": {"SciPy": scipy_manhattan, "scikit-learn": sklearn_manhattan},
+    "madd": {
+        "scikit-learn, then SciPy": partial(peer_madd, scipy_manhattan),
+        "scikit-learn, twice": partial(peer_madd, sklearn_manhattan),
+    },
+    "addm": {"one Gram matrix in NumPy": numpy_addm},
 }
 
 
 def distances(random):
-    values, rows = random.normal(size=(2000, 5000)), []
-    for metric, shift in [*((metric, 0) for metric in METRICS), ("madd", 1e8)]:
-        (peer, function), data = PEERS[metric], values + shift
+    large, rows = (2000, 5000), []
+    cases = [("euclidean", shape, 0) for shape in (SHAPE, (3000, 50), large)]
+    cases += [("euclidean", large, 1e8), *((metric, large, 0) for metric in METRICS[1:])]
+    for metric, (n, d), shift in cases:
+        data = random.normal(size=(n, d)) + shift
         ours, found = timed(em.dissimilarity, data, metric)
-        theirs, expected = timed(function, data)
-        name = NAMES[METRICS.index(metric)] + ", data + 1e8" * bool(shift)
-        error = np.abs(found.to_numpy() - expected).max()
+        runs = {peer: timed(function, data, budget=1) for peer, function in PEERS[metric].items()}
+        peer = min(runs, key=lambda name: runs[name][0])
+        theirs, expected = runs[peer]
+        exact = runs.get("SciPy", runs[peer])[1]
+        errors = [f"{np.abs(x - exact).max():.0e}" for x in (found.to_numpy(), expected)]
+        task = f"{NAMES[METRICS.index(metric)]}, {n:,} x {d:,}" + ", plus 1e8" * bool(shift)
+        difference = errors[0] + f" (peer: {errors[1]})" * (expected is not exact)
         rows.append(
-            [name, seconds(ours), peer, seconds(theirs), f"{theirs / ours:.1f}x", f"{error:.0e}"]
+            [task, seconds(ours), peer, seconds(theirs), f"{theirs / ours:.1f}x", difference]
         )
-    return table(["2,000 x 5,000", "eatools", "Peer", "Time", "Ratio", "Largest difference"], rows)
+    return table(["Task", "eatools", "Fastest peer", "Time", "Ratio", "Largest error"], rows)
 
 
 def sklearn_map(matrix, perplexity, method="barnes_hut"):
@@ -184,7 +236,7 @@ def sklearn_grid(values):
     order, scores = np.argsort(-f_classif(values, LABELS)[0]), []
     for share, standardize, metric in itertools.product(SHARES, (False, True), METRICS):
         kept = values[:, order[: int(share * len(order))]]
-        matrix = PEERS[metric][1](scale(kept) if standardize else kept)
+        matrix = next(iter(PEERS[metric].values()))(scale(kept) if standardize else kept)
         scores += [silhouette_score(sklearn_map(matrix, k), LABELS) for k in (5, 10, 15, 20)]
     return scores
 

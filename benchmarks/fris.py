@@ -6,14 +6,22 @@ from collections import defaultdict
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine, make_classification
 from sklearn.feature_selection import RFECV
-from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, cross_val_score
+from sklearn.metrics import adjusted_rand_score, balanced_accuracy_score
+from sklearn.model_selection import (
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks.harness import reference_data, seconds, table, timed
+from eatools.datasets import penguins
 from eatools.embedding.features import anova_f, best_first
 from eatools.fris import Censor, GradSelector, StolpClassifier
 
@@ -21,11 +29,13 @@ GENE_SETS = {"colon": "colon_alon", "leukaemia": "leukemia_golub"}
 ANOVA_SIZES = (1, 2, 5, 10, 20, 50, 100, 200)
 BASELINE = "ANOVA top k ≤ 20, then 5-NN"
 AS_IN_THE_PAPER = {"n_features": "peak", "criterion": "compactness", "max_features": 8}
+PLAIN = {"censor": False, "standardize": False}
 
 
 def run(seed):
     yield "fris-speed", speed(seed)
     yield "fris-growth", growth(seed)
+    yield "fris-defaults", defaults(seed)
     yield "fris-censoring", censoring_experiment(seed)
     yield "fris-noise", pure_noise(seed)
     if reference_data():
@@ -43,32 +53,68 @@ def speed(seed):
 
         # By default the peer condenses only the larger class, which is half of our job.
         condense = CondensedNearestNeighbour(random_state=seed).fit_resample
+        models = StolpClassifier(), StolpClassifier(censor=False)
         # Its time varies tenfold between data sets, so the large size gets three of them.
         for n, offset in ((500, 0), (5000, 0), (5000, 1), (5000, 2)):
-            tasks.append((StolpClassifier(), "CondensedNearestNeighbour", condense, n, 50, offset))
+            tasks.append((models, "CondensedNearestNeighbour", condense, n, 50, offset))
     for n, p in ((62, 2000), (72, 7129)):
         peer = RFECV(SVC(kernel="linear"), step=0.1).fit
-        tasks.append((GradSelector(), "RFECV, linear SVM, step 0.1", peer, n, p, 0))
+        tasks.append(([GradSelector()], "RFECV, linear SVM, step 0.1", peer, n, p, 0))
     rows = []
-    for model, name, peer, n, p, offset in tasks:
+    for models, name, peer, n, p, offset in tasks:
         data, labels = overlapping(n, p, seed + offset)
         data = StandardScaler().fit_transform(data)
-        model.fit(data[:50], labels[:50])  # loads the compiled code
-        ours, theirs = timed(model.fit, data, labels)[0], timed(peer, data, labels)[0]
-        task = f"`{type(model).__name__}.fit`, {n:,} x {p:,}"
-        rows.append([task, seconds(ours), name, seconds(theirs), f"{theirs / ours:.1f}x"])
-    return table(["Task", "eatools", "Peer", "Peer's time", "Speed-up"], rows)
+        theirs = timed(peer, data, labels)[0]
+        for model in models:
+            model.fit(data[:50], labels[:50])  # loads the compiled code
+            ours, task = timed(model.fit, data, labels)[0], f"`{model}`, {n:,} x {p:,}"
+            rows.append([task, seconds(ours), name, seconds(theirs), f"{theirs / ours:.1f}x"])
+    return table(["Fit", "eatools", "Peer", "Peer's time", "Speed-up"], rows)
 
 
 def growth(seed):
     rows = []
-    for model, sizes in ((StolpClassifier(), (2500, 5000, 10000)), (Censor(), (500, 1000, 2000))):
+    for model, sizes in (
+        (StolpClassifier(**PLAIN), (2500, 5000, 10000)),
+        (StolpClassifier(), (1000, 2000, 4000)),
+    ):
         model.fit(*overlapping(300, 50, seed))
         times = [timed(model.fit, *overlapping(n, 50, seed), budget=2)[0] for n in sizes]
         slope = np.polyfit(np.log(sizes), np.log(times), 1)[0]
         cells = [f"{n:,}: {seconds(time)}" for n, time in zip(sizes, times, strict=True)]
-        rows.append([f"`{type(model).__name__}.fit`", *cells, f"{slope:.2f}"])
+        rows.append([f"`{model}`", *cells, f"{slope:.2f}"])
     return table(["50 features", "Objects: time", "Twice", "Four times", "Exponent"], rows)
+
+
+def defaults(seed, repeats=5):
+    birds = penguins()
+    tables = {
+        "penguins": (birds.drop(columns="class"), birds["class"]),
+        "iris": load_iris(return_X_y=True),
+        "wine": load_wine(return_X_y=True),
+        "breast cancer": load_breast_cancer(return_X_y=True),
+        "simulated, 7% rare": make_classification(
+            600, 6, n_informative=4, weights=[0.93], flip_y=0, class_sep=1.2, random_state=seed
+        ),
+    }
+    models = {
+        "`StolpClassifier()`": StolpClassifier(),
+        "`censor=Censor(balanced=False)`": StolpClassifier(censor=Censor(balanced=False)),
+        "`censor=False`": StolpClassifier(censor=False),
+        "`standardize=False`": StolpClassifier(standardize=False),
+        "Both off, as in the paper": StolpClassifier(**PLAIN),
+        "Standardized 5-NN": make_pipeline(StandardScaler(), KNeighborsClassifier(5)),
+    }
+    splits = [StratifiedKFold(5, shuffle=True, random_state=seed + i) for i in range(repeats)]
+
+    def cell(model, data, labels):
+        runs = [cross_val_predict(model, data, labels, cv=folds) for folds in splits]
+        scores = balanced_accuracy_score, adjusted_rand_score
+        recall, ari = (np.mean([score(labels, found) for found in runs]) for score in scores)
+        return f"{100 * recall:.1f} ({ari:.2f})"
+
+    rows = [[name, *(cell(model, *x) for x in tables.values())] for name, model in models.items()]
+    return table(["Balanced accuracy in % (ARI)", *tables], rows)
 
 
 def clusters_in_the_plane(rng, flipped, n_train=50, n_test=500):
@@ -86,11 +132,11 @@ def clusters_in_the_plane(rng, flipped, n_train=50, n_test=500):
 
 
 def censoring_run(train, test):
-    plain = StolpClassifier().fit(*train)
+    plain = StolpClassifier(**PLAIN).fit(*train)
     before = plain.score(*test)
     neighbours = [KNeighborsClassifier(k).fit(*train).score(*test) for k in (1, 5)]
     for search in ("exhaustive", "ranked"):
-        model = StolpClassifier(censor=Censor(search=search)).fit(*train)
+        model = StolpClassifier(censor=Censor(search=search), standardize=False).fit(*train)
         after, removed = model.score(*test), len(model.censor_.removed_) / len(train[1])
         counts = len(plain.prototypes_), len(model.prototypes_)
         yield search, [before, after, after > before, removed, *neighbours, *counts]
@@ -148,9 +194,13 @@ def gene_predictions(train, labels, test):
     yield "`GradSelector()` alone", selector.predict(test), len(ours)
     for name, genes, model in (
         ("`GradSelector()`, then 5-NN", ours, KNeighborsClassifier(5)),
-        ("`GradSelector()`, then censored Stolp", ours, StolpClassifier(censor=True)),
-        ("`GradSelector()`, then Stolp", ours, StolpClassifier()),
-        ("The paper's criterion and stopping rule, then Stolp", papers, StolpClassifier()),
+        ("`GradSelector()`, then `StolpClassifier()`", ours, StolpClassifier()),
+        ("`GradSelector()`, then uncensored Stolp", ours, StolpClassifier(**PLAIN)),
+        (
+            "The paper's criterion and stopping rule, then uncensored Stolp",
+            papers,
+            StolpClassifier(**PLAIN),
+        ),
         (BASELINE, few, KNeighborsClassifier(5)),
         ("ANOVA top k ≤ 200, then 5-NN", many, KNeighborsClassifier(5)),
     ):

@@ -9,6 +9,7 @@ from eatools._jit import kernel
 
 _VECTOR_SUMS = {"reassoc", "contract", "nsz"}
 _CHUNK = 1024  # features at a time, so that a band of rows stays in cache
+_CLOSE = 1e-3  # of the squared lengths
 
 
 @kernel(fastmath=_VECTOR_SUMS)
@@ -54,10 +55,14 @@ def add_differences(
 
 
 @kernel
-def mirror(out: np.ndarray) -> None:
-    """Copy the upper triangle to the lower one, tile by tile, and zero the diagonal."""
+def mirror(out: np.ndarray, root: bool) -> None:
+    """Copy the upper triangle, or its square ``root``, to the lower one, and zero the diagonal."""
     n = len(out)
     for low in range(0, n, 32):
+        for i in range(low, min(low + 32, n) if root else low):
+            row = out[i, i + 1 :]
+            for j in range(len(row)):
+                row[j] = np.sqrt(row[j])
         for j in range(low, n):
             for i in range(low, min(low + 32, j)):
                 out[j, i] = out[i, j]
@@ -69,15 +74,18 @@ def mirror(out: np.ndarray) -> None:
 def gram_to_squares(
     values: np.ndarray, norms: np.ndarray, start: int, stop: int, out: np.ndarray
 ) -> None:
-    """Turn inner products of centred rows, with squared lengths ``norms``, into squared distances.
+    """Turn inner products of shifted rows, with squared lengths ``norms``, into squared distances.
 
     The subtraction loses digits for close pairs, so those are summed again from ``values``.
     """
     for i in range(start, stop):
-        for j in range(i + 1, len(out)):
-            square = norms[i] + norms[j] - 2 * out[i, j]
-            if square < 1e-3 * (norms[i] + norms[j]):
-                square = 0.0
-                for k in range(values.shape[1]):
-                    square += (values[i, k] - values[j, k]) * (values[i, k] - values[j, k])
-            out[i, j] = square
+        row, others, close = out[i, i + 1 :], norms[i + 1 :], 0
+        for j in range(len(row)):
+            row[j] = norms[i] + others[j] - 2 * row[j]
+            close += row[j] < _CLOSE * (norms[i] + others[j])
+        for j in range(len(row) if close else 0):
+            if row[j] < _CLOSE * (norms[i] + others[j]):
+                first, second, square = values[i], values[i + 1 + j], 0.0
+                for k in range(len(first)):
+                    square += (first[k] - second[k]) * (first[k] - second[k])
+                row[j] = square

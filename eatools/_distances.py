@@ -8,7 +8,7 @@ import numpy as np
 from eatools._parallel import progress_bar, spans, thread_map
 
 _THREADS_FROM = 5e7  # pairs x features; below it, starting threads costs more than it saves
-_GRAM_FROM = 256  # rows and features; below it, direct sums are as fast
+_GRAM_FROM = 128  # rows; below it, direct sums beat a matrix product
 
 
 def kernel_input(values: np.ndarray) -> np.ndarray:
@@ -18,42 +18,61 @@ def kernel_input(values: np.ndarray) -> np.ndarray:
     return view
 
 
+def _in_bands(fill: Callable[..., None], bands: list[tuple[int, int]], threads: bool) -> None:
+    if threads:
+        thread_map(lambda band: fill(*band), bands, "distances")
+    else:
+        for band in bands:
+            fill(*band)
+
+
 def pair_sums(
-    kernel: Callable[..., None], values: np.ndarray, option: Any, threads: bool, cost: int = 1
+    kernel: Callable[..., None],
+    values: np.ndarray,
+    option: Any,
+    threads: bool,
+    *,
+    cost: int = 1,
+    root: bool = False,
 ) -> np.ndarray:
     """Fill a symmetric matrix by bands of rows. ``cost`` is the work per pair and feature."""
     from eatools import _distance_kernels as kernels
 
     n, d = values.shape
     out = np.zeros((n, n))
-    bands = spans(n, 32 if cost == 1 else 4)
-    if threads and cost * n * n * d / 2 > _THREADS_FROM:
-        thread_map(lambda band: kernel(values, option, *band, out), bands, "distances")
-    else:
-        for band in bands:
-            kernel(values, option, *band, out)
-    kernels.mirror(out)
+    shared = threads and cost * n * n * d / 2 > _THREADS_FROM
+    _in_bands(
+        lambda *band: kernel(values, option, *band, out), spans(n, 32 if cost == 1 else 4), shared
+    )
+    kernels.mirror(out, root)
     return out
 
 
-def squared_euclidean(values: np.ndarray, threads: bool = True) -> np.ndarray:
-    """Return the squared Euclidean distances between the rows."""
+def euclidean(values: np.ndarray, threads: bool = True) -> np.ndarray:
+    """Return the Euclidean distances between the rows; for large tables, by NumPy's BLAS."""
     from eatools import _distance_kernels as kernels
 
     values, (n, d) = kernel_input(values), values.shape
-    if min(n, d) < _GRAM_FROM:
-        return pair_sums(kernels.add_differences, values, True, threads)
-    centred = values - values.mean(axis=0)
-    norms = np.einsum("ij,ij->i", centred, centred)
+    if n < _GRAM_FROM:
+        return pair_sums(kernels.add_differences, values, True, threads, root=True)
+    # Products lose digits far from the origin. A few rows tell whether that is where the data lie.
+    few = values[:: n // 16]
+    centre = few.mean(axis=0)
+    shifted = values - centre if centre @ centre > 10 * few.var(axis=0).sum() else values
     out = np.empty((n, n))
     with progress_bar(n, "distances" if threads else None) as bar:
-        for start, stop in spans(n, int(2e10 / (n * d))):
-            band = centred[start:stop]
+        for start, stop in spans(n, min(int(2e10 / (n * d)), 512)):
+            band = shifted[start:stop]
             np.matmul(band, band.T, out=out[start:stop, start:stop])
-            np.matmul(band, centred[stop:].T, out=out[start:stop, stop:])
+            np.matmul(band, shifted[stop:].T, out=out[start:stop, stop:])
             bar.update(stop - start)
-    thread_map(lambda band: kernels.gram_to_squares(values, norms, *band, out), spans(n, 32))
-    kernels.mirror(out)
+    norms = out.diagonal().copy()
+    _in_bands(
+        lambda *band: kernels.gram_to_squares(values, norms, *band, out),
+        spans(n, 32),
+        threads and n > 1000,
+    )
+    kernels.mirror(out, True)
     return out
 
 
@@ -65,9 +84,9 @@ def manhattan(values: np.ndarray, threads: bool = True) -> np.ndarray:
 
 
 def madd(distances: np.ndarray, n_features: int, threads: bool = True) -> np.ndarray:
-    """Return MADD, given the Euclidean distances of three or more rows, which are overwritten."""
+    """Return MADD, given the Euclidean distances of three or more rows."""
     matrix = manhattan(distances, threads)
-    distances *= 2  # the two rows themselves add their own distance twice
-    matrix -= distances
+    for _ in range(2):  # each of the two rows adds its own distance to the other
+        matrix -= distances
     matrix /= (len(matrix) - 2) * np.sqrt(n_features)
     return np.maximum(matrix, 0, out=matrix)

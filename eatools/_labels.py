@@ -128,11 +128,16 @@ def split_labels(data: Any, labels: Any, *, allow_missing: bool = False) -> tupl
         names = pd.RangeIndex(len(data))
         labels = labels if row_names(labels) is None else _without_names(labels)
     labels = aligned_labels(labels, names, noun="row")
-    if not allow_missing and (missing := labels.isna().to_numpy()).any():
+    return data, labels if allow_missing else complete_labels(labels)
+
+
+def complete_labels(labels: pd.Series) -> pd.Series:
+    """Refuse labels with gaps."""
+    if len(rows := labels.index[labels.isna().to_numpy()]):
         raise ValueError(
-            f"the label is missing for rows {listed(names[missing])}; drop those rows or label them"
+            f"the label is missing for rows {listed(rows)}; drop those rows or label them"
         )
-    return data, labels
+    return labels
 
 
 def _without_names(labels: Any) -> Any:

@@ -12,33 +12,55 @@ from eatools._labels import repeated_names
 
 def text_columns(frame: pd.DataFrame) -> list[Any]:
     """List the columns that are not numeric."""
-    return [column for column, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
+    dtypes = frame.dtypes
+    if all(dtype.kind in "biuf" for dtype in dtypes.unique()):  # spares a loop over wide tables
+        return []
+    return [column for column, dtype in dtypes.items() if dtype.kind not in "biuf"]
 
 
-def numeric_table(data: Any, name: str = "data", *, allow_missing: bool = False) -> pd.DataFrame:
+def sum_of_squares(values: np.ndarray) -> float:
+    """Return it in one quick pass. It is finite only if every value is, and none is huge."""
+    flat = values.ravel(order="K")
+    with np.errstate(all="ignore"):
+        return float(flat @ flat)
+
+
+def numeric_table(
+    data: Any,
+    name: str = "data",
+    *,
+    allow_missing: bool = False,
+    advice: str = "",
+    copy: bool = True,
+) -> pd.DataFrame:
     """Return ``data`` as a float64 frame with its row and column names.
 
     Takes a DataFrame, Series, DataArray or array; one dimension means one column. Errors name
-    the columns that are not numeric and the first cell that is missing or infinite.
+    the columns that are not numeric and the first cell that is missing or infinite, and
+    for a missing one end with ``advice``. Without ``copy``, the frame may share memory with
+    ``data``.
     """
     if isinstance(data, xr.DataArray) and data.ndim in (1, 2):
         data = data.to_pandas()
     if not isinstance(data, pd.DataFrame) and np.ndim(data) not in (1, 2):
         raise ValueError(f"{name} must be a table of rows and columns, not {np.ndim(data)}-D")
-    frame = pd.DataFrame(data).infer_objects()
+    frame = pd.DataFrame(data, copy=False)
+    frame = frame.infer_objects() if copy or text_columns(frame) else frame
     if frame.empty:
         raise ValueError(f"{name} is empty: {frame.shape[0]} rows x {frame.shape[1]} columns")
     if text := text_columns(frame):
         raise ValueError(f"{name} has columns that are not numeric: {listed(text)}; drop them")
     values = frame.to_numpy(dtype=np.float64, na_value=np.nan)
-    bad = np.isinf(values) if allow_missing else ~np.isfinite(values)
-    if bad.any():
-        row, column = np.unravel_index(bad.argmax(), bad.shape)
-        kind = "an infinite" if np.isinf(values[row, column]) else "a missing (NaN)"
-        raise ValueError(
-            f"{name} has {kind} value at row {shown(frame.index[row])}, column "
-            f"{shown(frame.columns[column])} ({bad.sum():,} in all); drop or fill such values"
-        )
+    if not np.isfinite(sum_of_squares(values)):
+        bad = np.isinf(values) if allow_missing else ~np.isfinite(values)
+        if bad.any():
+            row, column = np.unravel_index(bad.argmax(), bad.shape)
+            infinite = np.isinf(values[row, column])
+            raise ValueError(
+                f"{name} has {'an infinite' if infinite else 'a missing (NaN)'} value at row "
+                f"{shown(frame.index[row])}, column {shown(frame.columns[column])} "
+                f"({bad.sum():,} in all); drop or fill such values{'' if infinite else advice}"
+            )
     return pd.DataFrame(values, index=frame.index, columns=frame.columns, copy=False)
 
 

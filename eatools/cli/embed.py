@@ -22,7 +22,7 @@ from eatools.io import write_table
 @click.option(
     "--missing",
     type=click.Choice(FILLS),
-    help="Drop the features with missing values, or fill in their mean or median.",
+    help="Drop the features with missing values, or fill in a draw, the mean or the median.",
 )
 @click.option(
     "--max-missing",
@@ -84,7 +84,7 @@ def command(
         data, labels, settings.get("metric") == "precomputed", **reading
     )
     if missing:
-        data = fill_missing(data, missing, max_missing=max_missing)
+        data = fill_missing(data, missing, max_missing=max_missing, seed=options["seed"])
     say(f"using {data.shape[0]:,} rows and {data.shape[1]:,} columns")
     analyse = _compare if compare else _map if groups is None else _test
     result, table, text = analyse(data, groups, settings)
@@ -96,7 +96,7 @@ def command(
         write_table(result.scores, scores)
     if plot:
         from eatools.embedding import plot as figures
-        from eatools.plot.style import save_figure
+        from eatools.plot import save_figure
 
         draw: Any = figures.maps if compare else figures.summary if text else figures.scatter
         save_figure(draw(result), plot)

@@ -33,12 +33,14 @@ _METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "pre
 @click.option(
     "--threshold", type=float, default=0.0, help="From 0 to 1; more gives more prototypes."
 )
-@click.option("--censor", is_flag=True, help="Remove outliers first.")
+@click.option(
+    "--censor/--no-censor", default=True, show_default=True, help="Remove outliers first."
+)
 @click.option("--features", metavar="N|cv|peak", help="Select features first; cv chooses how many.")
 @click.option(
     "--standardize/--no-standardize",
     default=None,
-    help="Give features variance 1.  [default: only with --features]",
+    help="Give features variance 1.  [default: for euclidean, manhattan and chebyshev]",
 )
 @click.option("--folds", type=click.IntRange(2), metavar="N", help="Cross-validate every step.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For the folds.")
@@ -86,22 +88,20 @@ def _pipeline(options: dict[str, Any]) -> Any:
 
     # isort: split
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
 
     steps, wanted = [], options["features"]
-    scale = bool(wanted) if options["standardize"] is None else options["standardize"]
+    scale = "auto" if options["standardize"] is None else options["standardize"]
     if wanted:
         if not (wanted in ("cv", "peak") or wanted.isdecimal()):
             raise click.UsageError(f"--features must be a number, cv or peak, not {wanted!r}")
         size = int(wanted) if wanted.isdecimal() else wanted
         metric = "manhattan" if options["metric"] == "manhattan" else "euclidean"
         steps.append(
-            fris.GradSelector(size, metric=metric, standardize=scale, seed=options["seed"])
+            fris.GradSelector(size, metric=metric, standardize=bool(scale), seed=options["seed"])
         )
-    if scale:
-        steps.append(StandardScaler())
     settings = {name: options[name] for name in ("metric", "threshold", "censor")}
-    return make_pipeline(*steps, fris.StolpClassifier(**settings)).set_output(transform="pandas")
+    stolp = fris.StolpClassifier(**settings, standardize=scale)
+    return make_pipeline(*steps, stolp).set_output(transform="pandas")
 
 
 def _new_objects(table: Any, table_options: dict[str, Any], options: dict[str, Any]) -> Any:
@@ -148,7 +148,7 @@ def _write(model: Any, table: Any, result: Any, options: dict[str, Any]) -> None
         scores = selector.scores_[selector.get_support()].sort_values(ascending=False)
         write_table(scores.rename_axis("feature"), options["selected"])
     if options["plot"] or options["quality_plot"]:
-        from eatools.plot.style import save_figure
+        from eatools.plot import save_figure
 
         if options["plot"]:
             save_figure(fris.plot.prototypes(stolp, _reduced(model, table)), options["plot"])

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from eatools._checks import check_choice, check_number
-from eatools._distances import kernel_input, madd, manhattan, pair_sums, squared_euclidean
+from eatools._distances import euclidean, kernel_input, madd, manhattan, pair_sums
+from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
+from eatools._numeric import sum_of_squares
 from eatools._precomputed import check_dissimilarity, looks_precomputed
 from eatools.embedding.inputs import complete_table, derived_frame
 
@@ -45,7 +47,8 @@ def dissimilarity(
     Notes
     -----
     MADD and ADDM need three rows, change when rows are added, and can be 0 for different rows.
-    ADDM is blind to groups that differ only in location.
+    ADDM is blind to groups that differ only in location. Where spread varies from row to row
+    within a group, as between microarrays, both do worse than the Euclidean distance.
 
     Examples
     --------
@@ -66,9 +69,10 @@ def as_dissimilarity(data: Any, metric: str, p: float | None, standardize: bool)
     check_choice("metric", metric, (*METRICS, "precomputed"))
     if metric != "precomputed":
         if looks_precomputed(data):
-            raise ValueError(
-                "the table is symmetric with a zero diagonal, like a dissimilarity; if it is one, "
-                'use metric="precomputed" (if not, call dissimilarity on it first)'
+            raise InputError(
+                "the table is symmetric with a zero diagonal, like a dissimilarity; if so, use ",
+                Keyword("metric", "precomputed"),
+                " (if not, call dissimilarity on it first)",
             )
         return dissimilarity(data, metric, p=p, standardize=standardize)
     if standardize or p is not None:
@@ -149,8 +153,8 @@ def distance_matrices(
         raise ValueError(f"MADD and ADDM need at least 3 rows, not {n}")
     require_memory(24 * n * n + 16 * n * d, f"comparing {n:,} rows", "use fewer rows")
     values, unit = _in_safe_range(values)
-    squares = None
-    for count, metric in enumerate(metrics, 1):
+    plain = None
+    for metric in metrics:
         if metric == "minkowski":
             metric = {1.0: "manhattan", 2.0: "euclidean"}.get(p or 0.0, metric)
         if metric == "minkowski":
@@ -158,12 +162,12 @@ def distance_matrices(
         elif metric == "manhattan":
             matrix = manhattan(values, threads)
         else:
-            squares = squared_euclidean(values, threads) if squares is None else squares
-            last = count == len(metrics)
-            matrix = _from_squares(squares if last else squares.copy(), values, metric, threads)
+            matrix = plain = euclidean(values, threads) if plain is None else plain
+            if metric != "euclidean":
+                matrix = madd(plain, d, threads) if metric == "madd" else _addm(plain, d)
         if unit != 1:
-            matrix *= unit
-        if not np.isfinite(matrix.max()):
+            matrix = matrix * unit
+        if (unit != 1 or metric == "minkowski") and not np.isfinite(matrix.max()):
             raise ValueError(f"{metric} distances overflow; rescale the data or use a larger p")
         yield matrix
 
@@ -171,25 +175,19 @@ def distance_matrices(
 def _in_safe_range(values: np.ndarray) -> tuple[np.ndarray, float]:
     """Rescale by a power of two, which is exact, if squares would overflow or vanish."""
     values = kernel_input(values)
-    exponent = np.frexp(max(values.max(), -values.min()))[1] - 1
-    if abs(exponent) < 300:
+    if 1e-150 < sum_of_squares(values) < 1e150:
         return values, 1.0
-    return kernel_input(values / 2.0**exponent), 2.0**exponent
+    unit = 2.0 ** (np.frexp(max(values.max(), -values.min()))[1] - 1)
+    return kernel_input(values / unit), unit
 
 
-def _from_squares(
-    squares: np.ndarray, values: np.ndarray, metric: str, threads: bool
-) -> np.ndarray:
-    """Derive a metric from the squared distances, which are overwritten."""
+def _addm(distances: np.ndarray, n_features: int) -> np.ndarray:
     from eatools._distance_kernels import mirror
-    from eatools.embedding import _distance_kernels as kernels
+    from eatools.embedding._distance_kernels import squares_to_addm
 
-    d = values.shape[1]
-    if metric == "addm":
-        # Squared distances to the overall mean follow from the squared distances between rows.
-        norms = squares.mean(axis=1)
-        kernels.squares_to_addm(norms - norms.mean() / 2, squares)
-        mirror(squares)
-        return np.divide(squares, np.sqrt(d), out=squares)
-    distances = np.sqrt(squares, out=squares)
-    return distances if metric == "euclidean" else madd(distances, d, threads)
+    # Squared distances to the overall mean follow from the squared distances between rows.
+    matrix = np.square(distances)
+    norms = matrix.mean(axis=1)
+    squares_to_addm(norms - norms.mean() / 2, matrix)
+    mirror(matrix, False)
+    return np.divide(matrix, np.sqrt(n_features), out=matrix)

@@ -152,7 +152,7 @@ def permutation_test(
     >>> value > 0.5, baseline > 0.5
     (True, True)
     """
-    data, labels = split_labels(data, labels)
+    data, labels = split_labels(data, labels, allow_missing=True)
     if metric == "precomputed" or looks_precomputed(data):
         raise ValueError(
             "a dissimilarity has no features to screen; test it with "

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eatools._checks import check_choice, check_number
+from eatools._checks import check_choice, check_number, random_generator
 from eatools._numeric import numeric_table
 from eatools.embedding.inputs import (
     SCREENING,
@@ -18,25 +18,30 @@ from eatools.embedding.inputs import (
     screening_of,
 )
 
-FILLS = ("drop", "mean", "median")
+FILLS = ("drop", "draw", "mean", "median")
 
 
-def fill_missing(data: Any, missing: str, *, max_missing: float = 0.5) -> pd.DataFrame:
+def fill_missing(
+    data: Any, missing: str, *, max_missing: float = 0.5, seed: int = 0
+) -> pd.DataFrame:
     """Drop or fill missing values, without using labels, so that later tests stay valid.
 
     Parameters
     ----------
     data : DataFrame, DataArray or array
         Objects in rows and features in columns.
-    missing : {"drop", "mean", "median"}
-        Drop every feature that has a missing value, or fill in the feature's mean or median.
+    missing : {"drop", "draw", "mean", "median"}
+        Drop every feature that has a missing value, or fill each gap with a random one of the
+        feature's other values, or with their mean or median.
     max_missing : float
         When filling, features with a larger share of missing values are dropped.
+    seed : int
+        Fixes the draws.
 
     Notes
     -----
-    Filling moves a row with many gaps towards the centre, which MADD and ADDM read as a small
-    spread. If gaps follow the groups, as batches can, prefer "drop".
+    Draws keep each row's spread. A mean or median moves a row with many gaps towards the centre,
+    so that groups with more gaps than others look different.
 
     Examples
     --------
@@ -51,8 +56,13 @@ def fill_missing(data: Any, missing: str, *, max_missing: float = 0.5) -> pd.Dat
     if not kept.any():
         raise ValueError(f"no feature is left: each has more than {allowed:.0%} missing values")
     values = frame.to_numpy()[:, kept]
-    centres = (np.nanmedian if missing == "median" else np.nanmean)(values, axis=0)
-    filled = np.where(np.isnan(values), centres, values)
+    gaps = np.isnan(values)
+    if missing == "draw":  # sorting puts each feature's known values first
+        picks = random_generator(seed).integers((~gaps).sum(axis=0), size=values.shape)
+        fills = np.take_along_axis(np.sort(values, axis=0), picks, axis=0)
+    else:
+        fills = (np.nanmedian if missing == "median" else np.nanmean)(values, axis=0)
+    filled = np.where(gaps, fills, values)
     return derived_frame(filled, frame.index, frame.columns[kept], data, {})
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import listed, shown
-from eatools._labels import UNNAMED_ROWS, row_names, split_labels
+from eatools._checks import listed
+from eatools._labels import UNNAMED_ROWS, complete_labels, row_names, split_labels
 from eatools._numeric import numeric_table, refuse_classes
 
 SCREENING = "screening"
@@ -58,24 +58,16 @@ def derived_frame(
 
 def complete_table(data: Any) -> pd.DataFrame:
     """Check a numeric table, pointing to the choices there are if it has missing values."""
-    if isinstance(data, np.ndarray) and data.ndim == 2:
-        data = pd.DataFrame(data, copy=False)  # pandas would copy it into column order
-    frame = numeric_table(data, allow_missing=True)
+    advice = ", with eatools.embedding.fill_missing or the --missing option of eatools embed"
+    frame = numeric_table(data, advice=advice, copy=False)
     refuse_classes(frame)
-    if (missing := np.isnan(frame.to_numpy())).any():
-        row, column = np.unravel_index(missing.argmax(), missing.shape)
-        raise ValueError(
-            f"data has {missing.sum():,} missing (NaN) values, the first at row "
-            f"{shown(frame.index[row])}, column {shown(frame.columns[column])}; drop or fill them, "
-            "with eatools.embedding.fill_missing or the --missing option of eatools embed"
-        )
     return frame
 
 
 def labelled_table(data: Any, labels: Any) -> tuple[pd.DataFrame, pd.Series]:
     """Return the checked features and the labels, which may be given as a column's name."""
-    data, labels = split_labels(data, labels)
-    return complete_table(data), labels
+    data, labels = split_labels(data, labels, allow_missing=True)
+    return complete_table(data), complete_labels(labels)
 
 
 def group_codes(labels: pd.Series) -> tuple[np.ndarray, pd.Index]:

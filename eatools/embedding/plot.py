@@ -18,7 +18,16 @@ from eatools.embedding.evaluation import Separation
 from eatools.embedding.grid import check_grid
 from eatools.embedding.inputs import complete_table, screening_of
 from eatools.embedding.pipeline import SETTINGS
-from eatools.plot.style import INK, PALETTE, class_colors, fill_steps, get_axes, plain
+from eatools.plot import (
+    class_colors,
+    figure_size,
+    fill_steps,
+    get_axes,
+    ink,
+    line_width,
+    palette_color,
+    plain,
+)
 
 __all__ = ["maps", "scatter", "silhouette", "silhouettes", "summary"]
 
@@ -57,7 +66,9 @@ def summary(result: Separation) -> Figure:
     _check_plane(result.map)
     shuffled = result.shuffled_map
     count = 2 if shuffled is None else 3
-    figure, axes = plt.subplots(1, count, figsize=(3.9 * count + 0.6, 4), layout="constrained")
+    figure, axes = plt.subplots(
+        1, count, figsize=figure_size(3.9 * count + 0.6, 4), layout="constrained"
+    )
     _points(axes[0], result.map.to_numpy(), result.objects["group"])
     axes[0].set_title("given labels")
     value, baseline, p_value = result.scores.loc["silhouette"]
@@ -143,7 +154,7 @@ def _panels(
     fixed = [name for name in SETTINGS if name not in (row, col)]
     grid = grid.isel({name: int(best[name]) for name in fixed})
     shape = grid.sizes[row], grid.sizes[col]
-    size = (2.7 * shape[1] + 1.4, 2.4 * shape[0] + 0.6)
+    size = figure_size(2.7 * shape[1] + 1.4, 2.4 * shape[0] + 0.6)
     figure, axes = plt.subplots(*shape, figsize=size, squeeze=False, layout="constrained")
     for (i, j), ax in np.ndenumerate(axes):
         cell = grid.isel({row: i, col: j})
@@ -178,8 +189,8 @@ def _caption(value: float, baseline: float, p_value: float, screened: bool, name
 
 
 def _points(ax: Axes, points: np.ndarray, groups: pd.Series | None, size: float = 32) -> None:
-    colors = PALETTE[0] if groups is None else list(map(class_colors(groups).get, groups))
-    size *= min(1.0, max(0.1, (150 / len(points)) ** 0.5))
+    colors = palette_color(0) if groups is None else list(map(class_colors(groups).get, groups))
+    size *= line_width(1) ** 2 * min(1.0, max(0.1, (150 / len(points)) ** 0.5))
     sns.scatterplot(x=points[:, 0], y=points[:, 1], color=colors, s=size, ax=ax)
     ax.set(xticks=[], yticks=[])
     ax.set_aspect("equal", adjustable="datalim")
@@ -194,9 +205,11 @@ def _bars(ax: Axes, widths: np.ndarray, groups: pd.Series, mean: float, baseline
         fill_steps(ax, own, edges, color, orientation="horizontal")
         centres.append(edges.mean())
         top = edges[-1] + gap
-    ax.axvline(mean, color=INK, linewidth=1, label="mean")
+    ax.axvline(mean, color=ink(), linewidth=line_width(1), label="mean")
     if not np.isnan(baseline):
-        ax.axvline(baseline, color=INK, linewidth=1, linestyle="--", label="shuffled labels")
+        ax.axvline(
+            baseline, color=ink(), linewidth=line_width(1), linestyle="--", label="shuffled labels"
+        )
     ax.set(xlim=(-1, 1), xticks=[-1, -0.5, 0, 0.5, 1], ylim=(top, -gap))
     # Small groups lie closer together than a line of text, so their names are moved apart.
     line = min(top / 22, top / len(centres))

@@ -7,9 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from eatools._distances import madd, squared_euclidean
+from eatools._distances import euclidean, madd
 from eatools._memory import require_memory
 from eatools._parallel import progress_bar, spans
+from eatools.fris._mean_distance import distance_sums, mean_similarity
 from eatools.fris._space import POWERS, class_bounds
 from eatools.fris._stolp import overall
 
@@ -58,22 +59,29 @@ class Quality:
         return self._average(values, "arithmetic")
 
     def _compiled(self, shared: Features, extras: np.ndarray, power: int) -> np.ndarray:
-        from eatools.fris._feature_kernels import feature_set_values
+        from eatools.fris import _feature_kernels as kernels
 
-        fixed = self.columns, power, class_bounds(self.codes), np.array(sorted(shared), np.int64)
-        threshold = self.threshold if self.criterion == "compactness" else -1.0
-        blocks = spans(len(extras), _CELLS_PER_CALL // len(self.codes) ** 2)
-        values = [feature_set_values(*fixed, extras[a:b], threshold) for a, b in blocks]
+        n, bounds = len(self.codes), class_bounds(self.codes)
+        base, values = np.zeros((n, n)), []
+        kernels.add_features(self.columns, np.array(sorted(shared), np.int64), power, base)
+        for start, stop in spans(len(extras), _CELLS_PER_CALL // n**2):
+            sets = extras[start:stop]
+            if self.criterion == "compactness":
+                settings = power, bounds, self.threshold
+                values.append(kernels.joined_compactness(base, self.columns, sets, *settings))
+            else:
+                points = np.ascontiguousarray(self.columns.T[:, sets.T] * (sets.T >= 0))
+                sums = kernels.joined_distance_sums(base, points, power, self.codes)
+                values.append(mean_similarity(sums, self.codes).T)
         return np.concatenate(values)
 
     def _from_matrix(self, features: Features) -> np.ndarray:
-        from eatools.fris._feature_kernels import matrix_mean_distance
         from eatools.fris._kernels import matrix_compactness
 
-        matrix = madd(np.sqrt(squared_euclidean(self.columns[sorted(features)].T)), len(features))
+        matrix = madd(euclidean(self.columns[sorted(features)].T), len(features))
         if self.criterion == "compactness":
             return matrix_compactness(matrix, class_bounds(self.codes), self.threshold)
-        return matrix_mean_distance(matrix, class_bounds(self.codes))
+        return mean_similarity(distance_sums(matrix, self.codes, self.codes), self.codes)[:, 0]
 
     def _average(self, class_values: np.ndarray, mean: str) -> np.ndarray:
         values = class_values[:, np.bincount(self.codes) > 1]
@@ -140,10 +148,14 @@ class AdDel:
 
     def _add(self, room: int) -> bool:
         present = _union(self.chosen)
-        fitting = [g for g in self.granules if 0 < len(g - present) <= room - len(present)]
-        if fitting:
-            self.chosen.append(fitting[self._keep_best(present, [g - present for g in fitting])])
-        return bool(fitting)
+        # Of granules that bring the same new features, the first stands for all.
+        fitting: dict[Features, Features] = {}
+        for granule in self.granules:
+            if 0 < len(new := granule - present) <= room - len(present):
+                fitting.setdefault(new, granule)
+        if extras := list(fitting):
+            self.chosen.append(fitting[extras[self._keep_best(present, extras)]])
+        return bool(extras)
 
     def _keep_best(self, shared: Features, extras: list[Features]) -> int:
         values = self.quality(shared, extras)

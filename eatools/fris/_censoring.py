@@ -11,7 +11,7 @@ from eatools.fris._space import BLOCK_CELLS, Space, class_bounds
 from eatools.fris._stolp import Cover, find_prototypes, overall, rival_similarity
 
 EXHAUSTIVE_UP_TO = 200
-_RANKED_STEPS = 40
+_RANKED_STEPS = 10
 _NEIGHBOURS = 5
 _TIE = 1e-12
 
@@ -25,14 +25,15 @@ class Censoring:
     max_share: float
     max_cluster: int
     mean: str
+    balanced: bool
     exhaustive: bool
 
     def run(self, space: Space) -> tuple[np.ndarray, pd.DataFrame]:
         """Return the positions in ``space`` to keep, and a row for each sample tried."""
         if self.exhaustive:
             space = space.with_matrix()
-        support = None if self.exhaustive else _local_similarity(space)
-        total = len(space)
+        support = None if self.exhaustive else _local_similarity(space, self.balanced)
+        total, price = len(space), self._prices(space)
         allowed = math.floor(self.max_share * total + 1e-9)
         kept = best = np.arange(total)
         records, best_quality = [], 0.0
@@ -41,7 +42,7 @@ class Censoring:
                 present = space.take(kept)
                 cover = find_prototypes(present, self.threshold)
                 value = float(self._average(cover.compactness, present))
-                quality = self._quality(value, len(kept), total)
+                quality = self._quality(value, price.sum() - price[kept].sum())
                 records.append((total - len(kept), cover.chosen.sum(), value, quality))
                 if quality > best_quality * (1 + _TIE):
                     best, best_quality = kept, quality
@@ -50,7 +51,7 @@ class Censoring:
                 if not len(candidates):
                     break
                 if support is None:
-                    going = self._best_tried(present, cover, candidates, total)
+                    going = self._best_tried(present, cover, candidates, price[kept], price.sum())
                 else:
                     batch = math.ceil(allowed / _RANKED_STEPS)
                     going = _least_supported(present, cover, candidates, support[kept], batch, room)
@@ -65,8 +66,14 @@ class Censoring:
         sizes = np.diff(space.bounds)
         return overall(class_values[..., sizes >= min(2, sizes.max())], self.mean)
 
-    def _quality(self, compactness: float, size: int, total: int) -> float:
-        return (size / total) ** self.alpha * compactness
+    def _prices(self, space: Space) -> np.ndarray:
+        """Return the share of the sample that each object counts for."""
+        sizes = np.diff(space.bounds)
+        weights = sizes.max() / sizes if self.balanced else np.ones(len(sizes))
+        return weights[space.codes] / len(space)
+
+    def _quality(self, compactness: float, lost: float) -> float:
+        return max(1 - lost, 0) ** self.alpha * compactness
 
     def _candidates(self, space: Space, cover: Cover, room: int) -> np.ndarray:
         """Return the prototypes whose clusters may go, in the order of the user's rows."""
@@ -76,36 +83,40 @@ class Censoring:
         return found[np.argsort(space.rows[found])]
 
     def _best_tried(
-        self, space: Space, cover: Cover, candidates: np.ndarray, total: int
+        self, space: Space, cover: Cover, candidates: np.ndarray, price: np.ndarray, whole: float
     ) -> list[int]:
         """Rerun FRiS-Stolp without each candidate in turn, and return the best one to lose."""
         from eatools.fris._kernels import matrix_compactness, submatrix
 
-        values, sizes = [], []
+        values, lost = [], []
         for prototype in candidates:
             rest = np.flatnonzero(cover.owner != prototype)
             matrix, bounds = submatrix(space.source, rest), class_bounds(space.codes[rest])
             values.append(matrix_compactness(matrix, bounds, self.threshold))
-            sizes.append(len(rest))
+            lost.append(whole - price[rest].sum())
         means = self._average(np.array(values), space)
-        tried = np.array([self._quality(c, n, total) for c, n in zip(means, sizes, strict=True)])
+        tried = np.array([self._quality(c, x) for c, x in zip(means, lost, strict=True)])
         return [candidates[np.argmax(tried >= tried.max() * (1 - _TIE))]]
 
 
-def _local_similarity(space: Space) -> np.ndarray:
-    """Return each object's similarity to its few nearest friends, against as many enemies."""
-    bounds = space.bounds
+def _local_similarity(space: Space, balanced: bool) -> np.ndarray:
+    """Return each object's similarity to its few nearest friends, against its nearest enemies.
+
+    A rare class is sparse everywhere, so if ``balanced`` it is judged by fewer of its objects.
+    """
+    bounds, sizes = space.bounds, np.diff(space.bounds)
+    counts = np.ceil(_NEIGHBOURS * (sizes / sizes.max()) ** balanced).astype(int)
 
     def measure(span: tuple[int, int, int]) -> np.ndarray:
         first, last, code = span
         block, own = space.block(first, last), slice(bounds[code], bounds[code + 1])
-        size = own.stop - own.start
-        k = max(1, min(_NEIGHBOURS, size - 1, len(space) - size))
+        most = max(1, min(sizes[code] - 1, len(space) - sizes[code]))
+        k, rivals = min(counts[code], most), min(np.delete(counts, code).max(), most)
         # The k + 1 nearest include the object itself, at distance 0.
-        friends = np.partition(block[:, own], min(k, size - 1), axis=1)[:, : k + 1].sum(axis=1)
+        friends = np.partition(block[:, own], min(k, sizes[code] - 1), axis=1)[:, : k + 1]
         block[:, own] = np.inf
-        block.partition(k - 1, axis=1)
-        return rival_similarity(friends, block[:, :k].sum(axis=1))
+        block.partition(rivals - 1, axis=1)
+        return rival_similarity(friends.sum(axis=1) / k, block[:, :rivals].mean(axis=1))
 
     blocks = [
         (bounds[code] + first, bounds[code] + last, code)
@@ -118,11 +129,15 @@ def _local_similarity(space: Space) -> np.ndarray:
 def _least_supported(
     space: Space, cover: Cover, candidates: np.ndarray, support: np.ndarray, batch: int, room: int
 ) -> list[int]:
-    """Return the candidates that lie deepest among rivals, about ``batch`` objects in all."""
+    """Return the candidates that lie deepest among rivals, about ``batch`` objects in all.
+
+    Those that are more like their rivals than their own class never share a batch with the rest.
+    """
     sizes, left = np.bincount(cover.owner), np.diff(space.bounds)
     means = np.bincount(cover.owner, support)[candidates] / sizes[candidates]
+    order = np.argsort(means, kind="stable")[: np.count_nonzero(means < 0) or None]
     going, taken = [], 0
-    for prototype in candidates[np.argsort(means, kind="stable")]:
+    for prototype in candidates[order]:
         size, code = sizes[prototype], space.codes[prototype]
         if taken + size <= room and left[code] - size >= 2:
             going.append(prototype)

@@ -7,31 +7,6 @@ from eatools.fris._kernels import add_differences, matrix_compactness, similarit
 
 
 @kernel
-def mean_distance_values(own: np.ndarray, everyone: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """Return each class's criterion, from its objects' summed distances to it and to everyone."""
-    values = np.zeros(len(bounds) - 1)
-    for c in range(len(values)):
-        size = bounds[c + 1] - bounds[c]
-        for i in range(bounds[c], bounds[c + 1] if size > 1 else 0):
-            rival = (everyone[i] - own[i]) / (len(own) - size)
-            values[c] += similarity_of(own[i] / (size - 1), rival) / size
-    return values
-
-
-@kernel
-def matrix_mean_distance(matrix: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """Return each class's mean similarity to the rest of itself, in rivalry with all others."""
-    own, everyone = np.zeros(len(matrix)), np.zeros(len(matrix))
-    for c in range(len(bounds) - 1):
-        start, stop = bounds[c], bounds[c + 1]
-        for i in range(start, stop):
-            # Summing down the columns, which symmetry allows, vectorises.
-            add_differences(matrix[i], 0.0, np.int64(1), everyone)
-            add_differences(matrix[i, start:stop], 0.0, np.int64(1), own[start:stop])
-    return mean_distance_values(own, everyone, bounds)
-
-
-@kernel
 def add_features(columns: np.ndarray, features: np.ndarray, power: int, sums: np.ndarray) -> None:
     """Add the features' differences, to the ``power``, to a matrix. Feature -1 is padding."""
     for feature in features:
@@ -40,43 +15,64 @@ def add_features(columns: np.ndarray, features: np.ndarray, power: int, sums: np
 
 
 @kernel
-def feature_set_values(
+def joined_compactness(
+    base: np.ndarray,
     columns: np.ndarray,
+    extras: np.ndarray,
     power: int,
     bounds: np.ndarray,
-    shared: np.ndarray,
-    extras: np.ndarray,
     threshold: float,
 ) -> np.ndarray:
-    """Return each class's criterion for the ``shared`` features plus each row of ``extras``.
-
-    The criterion is compactness, or mean distance if ``threshold`` is negative.
-    """
+    """Return each class's compactness when each row of ``extras`` joins the sums in ``base``."""
     n = bounds[-1]
-    values = np.zeros((len(extras), len(bounds) - 1))
-    base, matrix = np.zeros((n, n)), np.zeros((n, n))
+    values, matrix = np.zeros((len(extras), len(bounds) - 1)), np.zeros((n, n))
     base_cells, cells = base.reshape(n * n), matrix.reshape(n * n)
-    add_features(columns, shared, power, base)
     for k in range(len(extras)):
         for j in range(n * n):
             cells[j] = base_cells[j]
         add_features(columns, extras[k], power, matrix)
         for j in range(n * n if power == 2 else 0):
             cells[j] = np.sqrt(cells[j])
-        if threshold < 0:
-            found = matrix_mean_distance(matrix, bounds)
-        else:
-            found = matrix_compactness(matrix, bounds, threshold)
+        found = matrix_compactness(matrix, bounds, threshold)
         for c in range(len(found)):
             values[k, c] = found[c]
     return values
 
 
 @kernel
+def joined_distance_sums(
+    base: np.ndarray, points: np.ndarray, power: int, codes: np.ndarray
+) -> np.ndarray:
+    """Sum each object's distances to its own class and to the others, for many sets at once.
+
+    ``points`` is (object, feature, set), and ``base`` holds the sums over the features that the
+    sets share. The result is (own or rival, object, set).
+    """
+    n, width, count = points.shape
+    sums, row = np.zeros((2, n, count)), np.zeros(count)
+    for i in range(n):
+        for j in range(i):
+            shared, side = base[i, j], np.int64(codes[i] != codes[j])
+            for k in range(count):
+                row[k] = shared
+            for feature in range(width):
+                for k in range(count):
+                    gap = abs(points[i, feature, k] - points[j, feature, k])
+                    row[k] += gap * gap if power == 2 else gap
+            for k in range(count if power == 2 else 0):
+                row[k] = np.sqrt(row[k])
+            for k in range(count):
+                sums[side, i, k] += row[k]
+            for k in range(count):
+                sums[side, j, k] += row[k]
+    return sums
+
+
+@kernel
 def single_mean_distance(
     columns: np.ndarray, order: np.ndarray, codes: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
-    """Return :func:`matrix_mean_distance` for each feature alone, given its sorting ``order``.
+    """Return each class's mean-distance criterion for each feature alone, sorted by ``order``.
 
     On a line, the summed distance to a group follows from the count and the sum of its members
     on either side, so one sweep replaces the matrix.

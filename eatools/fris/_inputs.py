@@ -15,6 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_non_negative, validate_data
 
 from eatools._checks import listed
+from eatools._errors import InputError, Keyword
 from eatools._labels import row_names, split_labels
 from eatools._numeric import numeric_table
 from eatools._precomputed import check_dissimilarity, looks_precomputed
@@ -48,7 +49,7 @@ def checked_values(estimator: Any, table: Any, *, reset: bool) -> np.ndarray:
     table = as_pandas(table)
     if not isinstance(table, pd.DataFrame):
         table = check_array(table, dtype=np.float64, ensure_all_finite=False, estimator=estimator)
-    values = numeric_table(table, "the table").to_numpy()
+    values = numeric_table(table, "the table", copy=False).to_numpy()
     if estimator is not None:
         validate_data(estimator, table, reset=reset, skip_check_array=True)
     return values
@@ -73,9 +74,10 @@ def checked_training(estimator: Any, table: Any, labels: Any, metric: Any) -> Tr
         if estimator is not None and named:  # its columns now follow its rows
             validate_data(estimator, matrix, skip_check_array=True)
     elif looks_precomputed(values):
-        raise ValueError(
+        raise InputError(
             "the table is square and symmetric with a zero diagonal, so it holds dissimilarities "
-            "rather than features; set the metric to 'precomputed'"
+            "rather than features; use ",
+            Keyword("metric", "precomputed"),
         )
     target = labels.infer_objects().to_numpy()
     if target.dtype == object and pd.api.types.infer_dtype(target).startswith("mixed"):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from eatools._checks import check_choice
-from eatools._distances import manhattan, squared_euclidean
+from eatools._distances import euclidean, manhattan
 from eatools._memory import require_memory
 from eatools._parallel import spans
 
@@ -72,7 +72,7 @@ class Space:
         if metric in POWERS:
             table, power = np.ldexp(values[rows], -_exponent(values)), POWERS[metric]
             if table.shape[1] >= max(_WIDE, len(table) / 4):  # the matrix adds little memory
-                matrix = np.sqrt(squared_euclidean(table)) if power == 2 else manhattan(table)
+                matrix = euclidean(table) if power == 2 else manhattan(table)
                 return cls(matrix, 0, codes[rows], rows)
             return cls(np.ascontiguousarray(table.T), power, codes[rows], rows)
         require_memory(

@@ -29,7 +29,10 @@ def check_threshold(threshold: Any) -> float:
     return check_number("threshold", threshold, at_least=0, below=1)
 
 
-def check_mean(mean: Any) -> str:
+def check_mean(mean: Any, criterion: str = "compactness") -> str:
+    """Mean distance defaults to the arithmetic mean: it is negative for a class around another."""
+    if mean is None:
+        return "geometric" if criterion == "compactness" else "arithmetic"
     return check_choice("mean", mean, ("geometric", "arithmetic"))
 
 

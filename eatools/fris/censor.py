@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from eatools._checks import check_choice, check_count, check_number
 from eatools.fris._censoring import EXHAUSTIVE_UP_TO, Censoring
 from eatools.fris._inputs import Training, as_pandas, checked_training, warn_of_lone_classes
+from eatools.fris._scale import scaled, wanted_scale
 from eatools.fris._space import Metric, Space, check_metric
 from eatools.fris._stolp import check_mean, check_threshold
 
@@ -33,9 +34,12 @@ class Censor(BaseEstimator):
         How compactness is averaged over the classes.
     search : {"auto", "exhaustive", "ranked"}
         "exhaustive" tries each candidate cluster at each step, at a cost that grows as the fourth
-        power of the number of objects. "ranked" takes about 40 steps, each removing the clusters
+        power of the number of objects. "ranked" takes about ten steps, each removing the clusters
         that lie deepest among rivals, and grows as the square. "auto" is exhaustive up to 200.
-    metric, threshold
+    balanced : bool
+        In the share kept, losing a tenth of any class costs as much as a tenth of the largest.
+        The paper counts all objects alike, which makes a rare class cheap to remove.
+    metric, threshold, standardize
         As for :class:`StolpClassifier`.
 
     Attributes
@@ -51,7 +55,7 @@ class Censor(BaseEstimator):
     Notes
     -----
     Censor training data only: removing hard cases from test data inflates any score. In
-    cross-validation use ``StolpClassifier(censor=True)`` or imbalanced-learn's pipeline.
+    cross-validation use ``StolpClassifier`` or imbalanced-learn's pipeline.
 
     Examples
     --------
@@ -68,16 +72,20 @@ class Censor(BaseEstimator):
         max_cluster: int = 4,
         mean: str = "geometric",
         search: str = "auto",
+        balanced: bool = True,
         metric: Metric = "euclidean",
         threshold: float = 0.0,
+        standardize: bool | str = "auto",
     ) -> None:
         self.alpha = alpha
         self.max_share = max_share
         self.max_cluster = max_cluster
         self.mean = mean
         self.search = search
+        self.balanced = balanced
         self.metric = metric
         self.threshold = threshold
+        self.standardize = standardize
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the objects to remove from the table ``X``, whose classes are ``y``."""
@@ -103,7 +111,11 @@ class Censor(BaseEstimator):
     def _fit(self, X: Any, y: Any) -> Training:
         check_metric(self.metric)
         training = checked_training(self, X, y, self.metric)
-        self._search(training, Space.build(training.values, training.codes, self.metric))
+        scale = wanted_scale(training.values, self.metric, self.standardize)
+        self._search(
+            training, Space.build(scaled(training.values, scale), training.codes, self.metric)
+        )
+        warn_of_lone_classes(training, "which censoring keeps and leaves out of the compactness")
         return training
 
     def _search(self, training: Training, space: Space) -> np.ndarray:
@@ -115,10 +127,10 @@ class Censor(BaseEstimator):
             max_share=check_number("max_share", self.max_share, at_least=0, below=1),
             max_cluster=check_count("max_cluster", self.max_cluster),
             mean=check_mean(self.mean),
+            balanced=check_choice("balanced", self.balanced, (True, False)),
             exhaustive=search == "exhaustive"
             or (search == "auto" and len(space) <= EXHAUSTIVE_UP_TO),
         )
-        warn_of_lone_classes(training, "which censoring keeps and leaves out of the compactness")
         kept, self.history_ = settings.run(space)
         self.sample_indices_ = np.sort(space.rows[kept])
         self.removed_ = training.names.delete(self.sample_indices_)

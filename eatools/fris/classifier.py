@@ -19,6 +19,7 @@ from eatools.fris._inputs import (
     checked_values,
     names_of,
 )
+from eatools.fris._scale import scaled, wanted_scale
 from eatools.fris._space import BLOCK_CELLS, Metric, Space, check_metric, class_bounds, distances
 from eatools.fris._stolp import (
     check_threshold,
@@ -28,6 +29,8 @@ from eatools.fris._stolp import (
     rival_similarity,
 )
 from eatools.fris.censor import Censor
+
+_TIE = 1e-12  # the rounding of standardized features must not settle a tie
 
 
 class PositionalScoreMixin(ClassifierMixin):
@@ -59,9 +62,12 @@ class StolpClassifier(PositionalScoreMixin, BaseEstimator):
         ``fit`` takes a square dissimilarity, and ``predict`` takes the dissimilarities of new
         objects (rows) to the training objects (columns).
     censor : bool or Censor
-        First remove outliers, with a default or the given :class:`Censor`, whose metric and
-        threshold are replaced by the classifier's. Use it when classes overlap or labels may be
-        wrong; otherwise each stray object becomes a prototype.
+        First remove outliers, with a default or the given :class:`Censor`, whose metric, threshold
+        and scaling are replaced by the classifier's. With False every training label is
+        reproduced, so each stray object becomes a prototype.
+    standardize : "auto" or bool
+        Give the features mean 0 and variance 1 on the training data, so that their units do not
+        matter. "auto" does so for the Euclidean, Manhattan and Chebyshev distances.
 
     Attributes
     ----------
@@ -79,10 +85,12 @@ class StolpClassifier(PositionalScoreMixin, BaseEstimator):
         Each class's compactness, after censoring.
     censor_ : Censor or None
         The fitted censor.
+    standardized_ : bool
+        Whether the features were standardized.
 
     Notes
     -----
-    Features count in the units given; put ``StandardScaler`` first if the units differ.
+    ``StolpClassifier(censor=False, standardize=False)`` is the paper's FRiS-Stolp.
 
     Examples
     --------
@@ -96,17 +104,26 @@ class StolpClassifier(PositionalScoreMixin, BaseEstimator):
     """
 
     def __init__(
-        self, *, threshold: float = 0.0, metric: Metric = "euclidean", censor: bool | Censor = False
+        self,
+        *,
+        threshold: float = 0.0,
+        metric: Metric = "euclidean",
+        censor: bool | Censor = True,
+        standardize: bool | str = "auto",
     ) -> None:
         self.threshold = threshold
         self.metric = metric
         self.censor = censor
+        self.standardize = standardize
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose prototypes from the table ``X``, whose classes are ``y``."""
         check_metric(self.metric)
         threshold, censor = check_threshold(self.threshold), self._new_censor()
         training = checked_training(self, X, y, self.metric)
+        self._scale = wanted_scale(training.values, self.metric, self.standardize)
+        self.standardized_ = self._scale is not None
+        training = training._replace(values=scaled(training.values, self._scale))
         space = Space.build(training.values, training.codes, self.metric)
         kept = np.arange(len(space)) if censor is None else censor._search(training, space)
         everyone = len(kept) == len(space)
@@ -134,7 +151,8 @@ class StolpClassifier(PositionalScoreMixin, BaseEstimator):
         if not self.censor:
             return None
         censor = clone(self.censor) if isinstance(self.censor, Censor) else Censor()
-        return censor.set_params(metric=self.metric, threshold=self.threshold)
+        shared = ("metric", "threshold", "standardize")
+        return censor.set_params(**{name: getattr(self, name) for name in shared})
 
     def _describe(
         self, training: Training, roles: np.ndarray, owner: np.ndarray, similarity: np.ndarray
@@ -189,7 +207,7 @@ class StolpClassifier(PositionalScoreMixin, BaseEstimator):
             values = checked_values(self, self._in_training_order(as_pandas(X)), reset=False)
             check_non_negative(values, "a precomputed dissimilarity")
         else:
-            values = checked_values(self, X, reset=False)
+            values = scaled(checked_values(self, X, reset=False), self._scale)
         starts = class_bounds(self._codes)[:-1]
 
         def compare(span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
@@ -199,7 +217,7 @@ class StolpClassifier(PositionalScoreMixin, BaseEstimator):
             else:
                 block = distances(rows, self._points, self.metric)
             to_classes = np.minimum.reduceat(block, starts, axis=1)
-            tied = block == to_classes.min(axis=1, keepdims=True)
+            tied = block <= to_classes.min(axis=1, keepdims=True) * (1 + _TIE)
             winner = np.add.reduceat(tied, starts, axis=1, dtype=np.int32).argmax(axis=1)
             nearest = (tied & (self._codes == winner[:, None])).argmax(axis=1)
             return nearest, rival_similarity(to_classes, nearest_rival(to_classes))

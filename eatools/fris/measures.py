@@ -9,6 +9,8 @@ from eatools._checks import check_choice, listed
 from eatools._numeric import numeric_table
 from eatools._parallel import spans, thread_map
 from eatools.fris._inputs import as_pandas, checked_training, names_of, warn_of_lone_classes
+from eatools.fris._mean_distance import distance_sums, mean_similarity
+from eatools.fris._scale import scaled, wanted_scale
 from eatools.fris._space import BLOCK_CELLS, Metric, Space, check_metric, distances
 from eatools.fris._stolp import (
     check_mean,
@@ -96,6 +98,7 @@ def compactness(
     mean: str | None = None,
     criterion: str = "compactness",
     threshold: float = 0.0,
+    standardize: bool = False,
     per_class: bool = False,
 ) -> Any:
     """Measure how tight and well apart the classes are.
@@ -120,6 +123,8 @@ def compactness(
         Mean distance needs no prototypes and varies smoothly: it is the mean similarity of a
         class's objects to the rest of their class, in rivalry with all other objects, each side
         taken at its mean distance. It can be negative.
+    standardize : bool
+        First give the features variance 1, as the estimators do by default.
     per_class : bool
         Return each class's value instead of their mean.
 
@@ -142,14 +147,13 @@ def compactness(
     """
     check_metric(metric)
     by_prototypes = check_choice("criterion", criterion, CRITERIA) == "compactness"
-    if mean is None:
-        mean = "geometric" if by_prototypes else "arithmetic"
-    mean, threshold = check_mean(mean), check_threshold(threshold)
+    mean, threshold = check_mean(mean, criterion), check_threshold(threshold)
     training = checked_training(None, data, labels, metric)
     spreads = mean == "geometric" and not per_class
     more = ", and so is the geometric mean; mean='arithmetic' avoids that" if spreads else ""
     warn_of_lone_classes(training, f"whose compactness is therefore 0{more}")
-    space = Space.build(training.values, training.codes, metric)
+    scale = wanted_scale(training.values, metric, standardize)
+    space = Space.build(scaled(training.values, scale), training.codes, metric)
     if by_prototypes:
         values = find_prototypes(space, threshold, "compactness").compactness
     else:
@@ -160,14 +164,9 @@ def compactness(
 
 
 def _mean_distance(space: Space) -> np.ndarray:
-    from eatools.fris._feature_kernels import mean_distance_values
-
-    bounds = space.bounds
-
     def sums(span: tuple[int, int]) -> np.ndarray:
-        by_class = np.add.reduceat(space.block(*span), bounds[:-1], axis=1)
-        own = by_class[np.arange(len(by_class)), space.codes[slice(*span)]]
-        return np.stack([own, by_class.sum(axis=1)])
+        return distance_sums(space.block(*span), space.codes[slice(*span)], space.codes)
 
     blocks = spans(len(space), BLOCK_CELLS // len(space))
-    return mean_distance_values(*np.hstack(thread_map(sums, blocks, "compactness")), bounds)
+    summed = np.hstack(thread_map(sums, blocks, "compactness"))
+    return mean_similarity(summed, space.codes)[:, 0]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
@@ -17,8 +18,16 @@ from eatools._precomputed import check_dissimilarity, looks_precomputed
 from eatools.fris.censor import Censor
 from eatools.fris.classifier import StolpClassifier
 from eatools.fris.selector import GradSelector
-from eatools.plot.points import in_the_plane
-from eatools.plot.style import INK, PALETTE, class_colors, count_axis, get_axes, plain
+from eatools.plot import (
+    class_colors,
+    count_axis,
+    get_axes,
+    in_the_plane,
+    ink,
+    line_width,
+    palette_color,
+    plain,
+)
 
 __all__ = ["censoring", "prototypes", "selection"]
 
@@ -27,9 +36,9 @@ _MOST_LEGEND_CLASSES = 20
 _NAME: dict[str, Any] = {"size": "small", "bbox": {"fc": "white", "alpha": 0.7, "lw": 0, "pad": 1}}
 _CORNERS = ((6, 6), (-6, 6), (6, -12), (-6, -12))  # in points
 _ROLES: dict[str, dict[str, Any]] = {
-    "member": {"marker": "o", "s": 16, "linewidths": 0, "alpha": 0.75},
-    "removed": {"marker": "x", "s": 40, "linewidths": 1.6},
-    "prototype": {"marker": "*", "s": 170, "linewidths": 0.7, "edgecolors": INK},
+    "member": {"marker": "o", "width": 4, "edge": 0, "alpha": 0.75},
+    "removed": {"marker": "x", "width": 6.3, "edge": 1.6, "alpha": 1},
+    "prototype": {"marker": "*", "width": 13, "edge": 0.7, "alpha": 1},
 }
 
 
@@ -44,7 +53,8 @@ def prototypes(
         A fitted classifier. Everything drawn is in its ``objects_``.
     data : DataFrame, DataArray or array
         A row for each training object. Two columns are drawn as they are, so a t-SNE map serves.
-        More are reduced to principal components, and a dissimilarity to principal coordinates.
+        More are reduced to principal components, standardized if the model's features were, and
+        a dissimilarity to principal coordinates.
     names : bool, optional
         Write the prototypes' names. By default they are written if there are at most 20,
         those of the largest clusters first, where they do not overlap.
@@ -52,20 +62,39 @@ def prototypes(
     """
     _check_fitted(model, StolpClassifier)
     objects = model.objects_
-    plane = _in_plane(data, objects)
+    plane = _in_plane(data, objects, model.standardized_)
     points, roles = plane.to_numpy(), objects["role"].to_numpy()
     palette = class_colors(model.classes_)
     colors = objects["class"].map(palette).to_numpy()
     ax = get_axes(ax, (6.5, 4.5))
     members = roles == "member"
     spokes = np.stack([points[members], points[model.nearest_indices_[members]]], axis=1)
-    ax.add_collection(LineCollection(list(spokes), colors=colors[members], alpha=0.3, lw=0.6))
+    ax.add_collection(
+        LineCollection(list(spokes), colors=colors[members], alpha=0.3, lw=line_width(0.6))
+    )
     keys = []
     for role, look in _ROLES.items():
         if (drawn := roles == role).any():
             x, y = points[drawn].T
-            ax.scatter(x, y, c=list(colors[drawn]), zorder=2, gid=role, **look)
-            keys.append(_key(role, INK, look["marker"], look["s"] ** 0.5))
+            marker, width = look["marker"], line_width(look["width"])
+            edge: dict[str, Any] = {} if role == "removed" else {"edgecolor": ink()}
+            style = {
+                "s": width**2,
+                "linewidth": line_width(look["edge"]),
+                "alpha": look["alpha"],
+                **edge,
+            }
+            sns.scatterplot(
+                x=x,
+                y=y,
+                color=list(colors[drawn]),
+                marker=marker,
+                zorder=2,
+                gid=role,
+                ax=ax,
+                **style,
+            )
+            keys.append(_key(role, ink(), marker, width))
     if len(palette) <= _MOST_LEGEND_CLASSES:
         keys = [_key(plain(name), color, "s", 7) for name, color in palette.items()] + keys
     ax.legend(handles=keys, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
@@ -98,7 +127,7 @@ def _key(label: str, color: str, marker: str, size: float) -> Line2D:
     return Line2D([], [], label=label, color=color, marker=marker, markersize=size, linestyle="")
 
 
-def _in_plane(data: Any, objects: pd.DataFrame) -> pd.DataFrame:
+def _in_plane(data: Any, objects: pd.DataFrame, standardize: bool) -> pd.DataFrame:
     """Return two named coordinates for each of the objects, in their order."""
     square = looks_precomputed(data)
     frame = check_dissimilarity(data) if square else numeric_table(data)
@@ -111,7 +140,7 @@ def _in_plane(data: Any, objects: pd.DataFrame) -> pd.DataFrame:
         scaling = KernelPCA(2, kernel="precomputed", random_state=0)
         values, axes = scaling.fit_transform(-(values**2) / 2), ["coordinate 1", "coordinate 2"]
     elif values.shape[1] > 2:
-        plane = in_the_plane(frame)
+        plane = in_the_plane(frame, standardize)
         values, axes = plane.to_numpy(), list(plane.columns)
     else:
         axes = list(frame.columns)
@@ -156,9 +185,16 @@ def censoring(censor: Censor, *, ax: Axes | None = None) -> Axes:
 
 def _curves(curves: pd.DataFrame, mark: int, word: str, xlabel: str, ax: Axes | None) -> Axes:
     ax = get_axes(ax)
-    for (label, values), color in zip(curves.items(), PALETTE, strict=False):
-        ax.plot(values.index, values.to_numpy(), "o-", markersize=4, color=color, label=label)
-    ax.axvline(mark, color=INK, linestyle=":", label=f"{word}: {mark}")
+    for rank, (label, values) in enumerate(curves.items()):
+        style: dict[str, Any] = {
+            "marker": "o",
+            "markersize": line_width(5),
+            "color": palette_color(rank),
+        }
+        sns.lineplot(
+            x=values.index, y=values.to_numpy(), errorbar=None, label=label, ax=ax, **style
+        )
+    ax.axvline(mark, color=ink(), linestyle=":", label=f"{word}: {mark}")
     count_axis(ax.xaxis)
     ax.set(xlabel=xlabel, ylabel="quality")
     ax.legend(frameon=False)

@@ -14,6 +14,7 @@ from eatools._memory import require_memory
 from eatools._parallel import progress_bar
 from eatools.fris._addel import AdDel, Path, Quality, make_granules
 from eatools.fris._inputs import as_pandas, checked_training, checked_values, warn_of_lone_classes
+from eatools.fris._scale import Scale
 from eatools.fris._sizing import MeanDistanceRule, balanced_sample, choose_size, deal_folds
 from eatools.fris._space import POWERS
 from eatools.fris._stolp import check_mean, check_threshold
@@ -28,14 +29,10 @@ class _Found(NamedTuple):
 
     path: Path
     scores: np.ndarray
-    centre: np.ndarray
-    unit: np.ndarray
+    scale: Scale
 
     def features(self, size: int) -> list[int]:
         return sorted(self.path[min(size, max(self.path))][1])
-
-    def project(self, values: np.ndarray, features: list[int]) -> np.ndarray:
-        return (values[:, features] - self.centre[features]) / self.unit[features]
 
 
 class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
@@ -56,11 +53,11 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
         The most that "cv" and "peak" may keep, up to 200.
     criterion : {"mean_distance", "compactness"}
         What the search maximises; see :func:`compactness`. The paper's is "compactness".
-    mean : {"geometric", "arithmetic"}
-        How the search averages the criterion over the classes. Single features are always
-        screened by the arithmetic mean.
-    granule_size : {1, 2, 3}, optional
-        The most features in a granule. By default 2 for "peak", and otherwise 1.
+    mean : {"geometric", "arithmetic"}, optional
+        How the search averages the criterion over the classes; the defaults are those of
+        :func:`compactness`. Single features are always screened by the arithmetic mean.
+    granule_size : {1, 2, 3}
+        The most features in a granule. Pairs find features that separate classes only together.
     n_candidates : int
         How many features enter the search, and how many granules of each size. It is raised to
         1.5 times the number of features sought if it is less.
@@ -107,8 +104,8 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
         *,
         max_features: int = 20,
         criterion: str = "mean_distance",
-        mean: str = "geometric",
-        granule_size: int | None = None,
+        mean: str | None = None,
+        granule_size: int = 2,
         n_candidates: int = 30,
         metric: str = "euclidean",
         threshold: float = 0.0,
@@ -150,7 +147,7 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
         names = getattr(as_pandas(X), "columns", range(values.shape[1]))
         self._describe(found, np.hstack(parts) if parts else None, pd.Index(names))
         self._found, self.classes_ = found, training.classes
-        self._rule = MeanDistanceRule(found.project(values, self._kept), codes, self.metric)
+        self._rule = MeanDistanceRule(found.scale.apply(values, self._kept), codes, self.metric)
         return self
 
     def _check_parameters(self) -> None:
@@ -166,10 +163,9 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
         check_choice("metric", self.metric, (*POWERS, "madd"))
         check_choice("criterion", self.criterion, CRITERIA)
         check_choice("standardize", self.standardize, (True, False))
-        check_mean(self.mean)
+        check_mean(self.mean, self.criterion)
         check_threshold(self.threshold)
-        if self.granule_size is not None:
-            check_count("granule_size", self.granule_size, maximum=3)
+        check_count("granule_size", self.granule_size, maximum=3)
         check_count("max_features", self.max_features, maximum=_MOST_FEATURES)
         for name, least in {"n_candidates": 1, "cv": 2, "max_objects": 6}.items():
             check_count(name, getattr(self, name), least)
@@ -177,7 +173,7 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
     def _check_table(self, values: np.ndarray, codes: np.ndarray) -> None:
         if np.bincount(codes).max() < 2:
             raise ValueError("every object has a class of its own; some class needs two or more")
-        varying = int((values != values[0]).any(axis=0).sum())
+        varying = int(Scale.of(values, False).varies.sum())
         if not varying:
             raise ValueError("every feature is constant, so none can be selected")
         if not isinstance(self.n_features, str) and self.n_features > varying:
@@ -187,31 +183,26 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
 
     def _search(self, values: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> _Found:
         """Search on ``rows``, which are sorted by class. Scaling and screening see all rows."""
-        centre, width = values.mean(axis=0), np.ptp(values, axis=0)
-        unit = np.where(width > 0, width if self.standardize else width.max(), 1)
-        scaled = (values - centre) / unit
-        if self.standardize:
-            deviation = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(scaled))
-            deviation[width == 0] = 1
-            scaled /= deviation
-            unit *= deviation
+        scale = Scale.of(values, self.standardize)
+        scaled = scale.apply(values)
 
         def quality_on(rows: np.ndarray) -> Quality:
-            settings = self.metric, self.criterion, self.mean, float(self.threshold)
-            return Quality(np.ascontiguousarray(scaled[rows].T), codes[rows], *settings)
+            mean = check_mean(self.mean, self.criterion)
+            settings = self.metric, self.criterion, mean, float(self.threshold)
+            return Quality(scaled.T.take(rows, axis=1), codes[rows], *settings)
 
         quality = screening = quality_on(rows)
         if len(rows) < len(values) and self.criterion == "mean_distance":  # it only needs a sort
             screening = quality_on(np.argsort(codes, kind="stable"))
-        scores = np.where(width > 0, screening.of_each_feature(), np.nan)
+        scores = np.where(scale.varies, screening.of_each_feature(), np.nan)
         peak = self.n_features == "peak"
         most = int(self.max_features if isinstance(self.n_features, str) else self.n_features)
         count = max(int(self.n_candidates), math.ceil(1.5 * most))
-        pool = np.argsort(-scores, kind="stable")[: min(count, max(np.count_nonzero(width), 1))]
-        size = int(self.granule_size or (2 if peak else 1))
+        pool = np.argsort(-scores, kind="stable")[: min(count, max(scale.varies.sum(), 1))]
+        size = int(self.granule_size)
         search = AdDel(quality, make_granules(quality, pool, min(size, most), count))
         path = search.until_peak(most) if peak else search.until_size(most)
-        return _Found(path, scores, centre, unit)
+        return _Found(path, scores, scale)
 
     def _held_out_margins(
         self, values: np.ndarray, codes: np.ndarray, held_out: np.ndarray, most: int
@@ -220,7 +211,7 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
         found = self._search(values[~held_out], codes[~held_out], np.arange((~held_out).sum()))
         margins = []
         for size in range(1, most + 1):
-            points = found.project(values, found.features(size))
+            points = found.scale.apply(values, found.features(size))
             rule = MeanDistanceRule(points[~held_out], codes[~held_out], self.metric)
             margins.append(rule.margins(points[held_out], codes[held_out]))
         return np.array(margins)
@@ -263,4 +254,4 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
     def _to_classes(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "features_")
         values = checked_values(self, X, reset=False)
-        return self._rule.to_classes(self._found.project(values, self._kept))
+        return self._rule.to_classes(self._found.scale.apply(values, self._kept))

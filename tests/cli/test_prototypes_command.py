@@ -15,10 +15,18 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 def test_prints_the_prototypes(cli):
-    status, out, err = cli("prototypes", "line.csv", "--censor", "--objects", "all.csv")
+    status, out, err = cli("prototypes", "line.csv", "--objects", "all.csv")
     assert (status, out.split()) == (0, ["object,class,size", "c,A,4", "g,B,4"])
     assert "removed as outliers: 'e'" in err
     assert pd.read_csv("all.csv", index_col=0).loc["e", "role"] == "removed"
+
+
+def test_units_and_outliers_are_dealt_with_unless_switched_off(cli):
+    ea.datasets.penguins().to_csv("birds.csv")
+    _, out, err = cli("prototypes", "birds.csv", "--folds", 3)
+    assert len(out.split()) < 20 and "accuracy 9" in err
+    _, out, err = cli("prototypes", "birds.csv", "--no-censor", "--no-standardize")
+    assert len(out.split()) > 50 and "removed" not in err
 
 
 def test_assigns_new_objects(cli):

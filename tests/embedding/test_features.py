@@ -52,3 +52,14 @@ def test_fill_missing():
     assert fill_missing(data, "median", max_missing=0.8).iloc[3].tolist() == [4, 2, 1]
     with pytest.raises(ValueError, match="no feature is left"):
         fill_missing(data[["gap"]], "drop")
+
+
+def test_drawn_fills_do_not_turn_gaps_into_groups():
+    random, gappy = np.random.default_rng(0), np.arange(40) < 20
+    data = random.normal(size=(40, 500))
+    data[(random.random(data.shape) < 0.4) & gappy[:, None]] = np.nan
+    drawn, known = fill_missing(data, "draw").to_numpy(), ~np.isnan(data)
+    assert (drawn[known] == data[known]).all()
+    assert all(np.isin(drawn[:, j], data[:, j]).all() for j in range(500))
+    assert drawn[gappy].std() == pytest.approx(drawn[~gappy].std(), rel=0.03)
+    assert not (fill_missing(data, "draw", seed=1) == drawn).all(axis=None)

@@ -13,7 +13,7 @@ from eatools.fris import Censor, GradSelector, StolpClassifier
     [
         StolpClassifier(),
         StolpClassifier(metric="precomputed"),
-        StolpClassifier(censor=Censor(max_share=0.05)),
+        StolpClassifier(censor=False, standardize=False),
         Censor(),
         GradSelector(),
         GradSelector("peak", criterion="compactness"),

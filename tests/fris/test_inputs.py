@@ -50,7 +50,7 @@ def test_labels_and_weights_go_by_position(iris, kind):
 
 def test_scikit_learn_can_permute_named_labels(iris):
     score, shuffled, _ = permutation_test_score(StolpClassifier(), *iris, cv=3, n_permutations=3)
-    assert score > 0.85 and shuffled.max() < 0.55
+    assert score > 0.8 and shuffled.max() < 0.55
 
 
 @pytest.mark.filterwarnings("ignore:X and y have the same row names")
@@ -65,7 +65,7 @@ def test_precomputed_columns_are_matched_by_name(iris):
     matrix = ea.embedding.dissimilarity(data)
     train = matrix.iloc[::2, ::2].iloc[:, ::-1]
     model = StolpClassifier(metric="precomputed").fit(train, labels[::2])
-    expected = StolpClassifier().fit(data[::2], labels[::2]).assign(data)
+    expected = StolpClassifier(standardize=False).fit(data[::2], labels[::2]).assign(data)
     pd.testing.assert_frame_equal(model.assign(matrix.iloc[:, ::-1]), expected)
     with pytest.raises(ValueError, match="no column for training objects"):
         model.predict(matrix.iloc[:, 1:])
@@ -94,13 +94,16 @@ def test_resampling_keeps_names_and_types(iris):
     assert len(censor.removed_)
     pd.testing.assert_frame_equal(kept, data.drop(censor.removed_))
     pd.testing.assert_series_equal(kept_labels, labels.astype("category").drop(censor.removed_))
-    matrix, _ = Censor(metric="precomputed").fit_resample(ea.embedding.dissimilarity(data), labels)
-    pd.testing.assert_frame_equal(matrix, ea.embedding.dissimilarity(kept))
+    whole = ea.embedding.dissimilarity(data, standardize=True)
+    matrix, _ = Censor(metric="precomputed").fit_resample(whole, labels)
+    pd.testing.assert_frame_equal(matrix, whole.loc[kept.index, kept.index])
 
 
 def test_censoring_in_a_pipeline_equals_the_option(iris):
-    pipeline = pytest.importorskip("imblearn.pipeline").make_pipeline(Censor(), StolpClassifier())
-    option = StolpClassifier(censor=True)
+    pipeline = pytest.importorskip("imblearn.pipeline").make_pipeline(
+        StandardScaler(), Censor(), StolpClassifier(censor=False, standardize=False)
+    )
+    option = StolpClassifier()
     assert (cross_val_predict(pipeline, *iris) == cross_val_predict(option, *iris)).all()
 
 
@@ -114,7 +117,7 @@ def test_censoring_in_a_pipeline_equals_the_option(iris):
         ([[0], [1], [2]], ["a", "b"], "2 labels for 3 rows"),
         ([[0], [1], [2]], ["a", 1, 1], "all text or all numbers"),
         (pd.DataFrame({"x": [0, 1], "class": ["a", "b"]}), [0, 1], "not numeric: 'class'"),
-        (1 - np.eye(3), [0, 0, 1], "set the metric to 'precomputed'"),
+        (1 - np.eye(3), [0, 0, 1], 'use metric="precomputed"'),
     ],
 )
 def test_bad_data(fit, data, labels, message):
@@ -132,6 +135,7 @@ def test_bad_data(fit, data, labels, message):
         (StolpClassifier(metric="madd"), [[0], [1]], "with metric='precomputed'"),
         (StolpClassifier(threshold=1), [[0], [1]], "threshold must be"),
         (StolpClassifier(censor="no"), [[0], [1]], "censor must be"),
+        (StolpClassifier(metric="precomputed", standardize=True), 1 - np.eye(2), "needs features"),
         (Censor(max_share=20), [[0], [1]], "max_share must be"),
         (GradSelector(metric="precomputed"), [[0, 1], [1, 0]], "no features to select"),
         (GradSelector("all"), [[0], [1]], "n_features"),
@@ -153,5 +157,5 @@ def test_a_class_of_one():
 
 def test_identical_objects_with_different_labels_go_to_the_majority():
     with pytest.warns(UserWarning, match="objects 0, 1, 2 are each identical"):
-        model = StolpClassifier().fit([[0], [0], [0], [5]], list("abba"))
+        model = StolpClassifier(censor=False).fit([[0], [0], [0], [5]], list("abba"))
     assert model.assign([[0], [5]]).to_numpy().tolist() == [["b", 1, 0], ["a", 3, 1]]

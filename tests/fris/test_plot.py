@@ -12,7 +12,7 @@ LABELS = ["_A"] * 5 + [r"$\bad$"] * 4
 
 @pytest.fixture
 def model():
-    return StolpClassifier(censor=True).fit(POINTS, LABELS)
+    return StolpClassifier(standardize=False).fit(POINTS, LABELS)
 
 
 def drawn(ax, role):
@@ -31,6 +31,13 @@ def test_prototypes_and_removed_objects_are_drawn_by_name(model):
 @pytest.mark.parametrize("data", [POINTS.assign(z=1), ea.embedding.dissimilarity(POINTS)])
 def test_projections_keep_distances(model, data):
     assert pdist(drawn(ea.fris.plot.prototypes(model, data), "prototype")) == pytest.approx(6)
+
+
+def test_the_projection_is_of_what_the_model_saw():
+    birds = ea.datasets.penguins()
+    species = birds.pop("class")
+    ax = ea.fris.plot.prototypes(StolpClassifier().fit(birds, species), birds)
+    assert ax.get_xlabel() == "PC1 (69%)"
 
 
 def test_curves_show_the_histories(model):

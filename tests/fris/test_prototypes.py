@@ -12,6 +12,7 @@ from eatools.fris import Censor, StolpClassifier, _stolp, compactness, similarit
 pytestmark = pytest.mark.filterwarnings("ignore:objects .* identical", "ignore:only one object")
 LINE = np.array([0.0, 1, 2, 5, 6, 7])[:, None], list("AAABBB")
 STRAY = np.array([0, 1, 2, 3, 8.4, 7, 8, 9, 10])[:, None], list("AAAAABBBB")
+PAPER = {"censor": False, "standardize": False}
 
 
 def fris(own, rival):
@@ -81,12 +82,12 @@ def test_worked_example_on_a_line():
 
 
 def test_worked_example_with_a_stray_object():
-    model = StolpClassifier().fit(*STRAY)
+    model = StolpClassifier(**PAPER).fit(*STRAY)
     assert sorted(STRAY[0][model.prototype_indices_, 0]) == [2, 7, 8, 8.4, 9, 10]
     assert compactness(*STRAY, per_class=True).tolist() == pytest.approx([0.186984, 0], abs=1e-6)
     assert compactness(*STRAY) == 0
     assert compactness(*STRAY, mean="arithmetic") == pytest.approx(0.093492, abs=1e-6)
-    model = StolpClassifier(censor=True).fit(*STRAY)
+    model = StolpClassifier().fit(*STRAY)
     assert STRAY[0][model.prototype_indices_, 0].tolist() == [2, 8]
     assert model.objects_.loc[4].tolist() == ["A", "removed", 2, pytest.approx(-6 / 6.8)]
     assert model.prototypes_["size"].tolist() == [4, 4]
@@ -107,7 +108,7 @@ def test_stolp_follows_its_definition(seed, classes, features, threshold, metric
     x = x.round() if ties else x
     r = cdist(x, x, "euclidean" if metric == "precomputed" else metric)
     data = r if metric == "precomputed" else x
-    model = StolpClassifier(threshold=threshold, metric=metric).fit(data, y)
+    model = StolpClassifier(threshold=threshold, metric=metric, **PAPER).fit(data, y)
     found, owner, values = plain_stolp(r, y, threshold)
     assert sorted(model.prototype_indices_) == found.tolist()
     assert model.nearest_indices_.tolist() == owner.tolist()
@@ -121,8 +122,10 @@ def test_wide_tables_equal_their_dissimilarity(metric):
     x, y = blobs(3, 300, features=300, gap=0.3)
     x = np.vstack([x[:-1], x[:1]]).round() + 1e6  # ties, a duplicate and a large offset
     r = cdist(x, x, "cityblock" if metric == "manhattan" else metric)
-    expected = StolpClassifier(metric="precomputed").fit(r, y).objects_
-    pd.testing.assert_frame_equal(StolpClassifier(metric=metric).fit(x, y).objects_, expected)
+    expected = StolpClassifier(metric="precomputed", **PAPER).fit(r, y).objects_
+    pd.testing.assert_frame_equal(
+        StolpClassifier(metric=metric, **PAPER).fit(x, y).objects_, expected
+    )
 
 
 @pytest.mark.parametrize("threads", ["1", "3"])
@@ -136,16 +139,17 @@ def test_blocks_and_threads_change_nothing(monkeypatch, threads):
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
-def test_extreme_units_change_nothing(unit):
+@pytest.mark.parametrize("standardize", [False, True])
+def test_extreme_units_change_nothing(unit, standardize):
     x, y = blobs(1)
-    usual, scaled = StolpClassifier().fit(x, y), StolpClassifier().fit(x * unit, y)
+    usual, scaled = (StolpClassifier(standardize=standardize).fit(x * k, y) for k in (1, unit))
     assert scaled.decision_function((x + 1) * unit) == pytest.approx(usual.decision_function(x + 1))
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_censor_follows_its_definition(seed):
     x, y = blobs(seed, 30, 2 + seed % 2, gap=1.5)
-    kept = plain_censor(cdist(x, x), y)
+    kept = plain_censor(cdist(x, x, "seuclidean", V=x.var(axis=0)), y)
     assert Censor().fit(x, y).sample_indices_.tolist() == kept.tolist()
 
 
@@ -160,7 +164,7 @@ def test_censor_removes_exactly_the_mislabelled(search, n):
 @given(st.integers(0, 999), st.sampled_from(["exhaustive", "ranked"]), st.floats(0, 0.9))
 def test_censor_keeps_its_limits(seed, search, share):
     x, y = blobs(seed, 8 + seed % 15, 3, gap=0.5)
-    censor = Censor(alpha=0, max_share=share, search=search)
+    censor = Censor(alpha=0, max_share=share, search=search, standardize=False)
     kept, labels = censor.fit_resample(x, y)
     assert censor.history_["removed"].max() <= share * len(y) + 1e-9
     assert np.bincount(labels, minlength=3).min() >= 2
