@@ -5,62 +5,89 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from eatools._memory import require_memory
 from eatools._parallel import spans, thread_map
-from eatools.samples import from_labels
-from eatools.stats import pairwise_occurrence
+from eatools.samples import from_labels, renumbered
+from eatools.stats import label_counts, pairwise_occurrence
 
-_TILE = 16  # samples numbered together: one cache line of the result per element
-_WORTH_THREADS = 2**18
+_CELLS_PER_TILE = 2**18
+_RIVAL_VISITS = 2**29  # about a second
+
+
+class Company(NamedTuple):
+    """For each element, whom the samples put it with.
+
+    ``shared`` sums its co-occurrence with the rest of its cluster over the ``pairs`` observed.
+    ``runner_up`` is the other cluster of highest mean co-occurrence, or -1; ``share`` is that mean.
+    """
+
+    shared: np.ndarray
+    pairs: np.ndarray
+    runner_up: np.ndarray
+    share: np.ndarray
 
 
 @dataclass(frozen=True)
 class Draws:
-    """Partitions whose blocks are numbered across all samples.
+    """Partitions of the observed elements, whose blocks are numbered across all samples.
 
-    Blocks of one element hold no pair and no entropy term, so they all share the number 0.
+    Blocks of one element hold no pair and no entropy term, so they all share the number 0, as do
+    unobserved elements.
     """
 
-    labels: np.ndarray  # (sample, element)
+    labels: np.ndarray  # (sample, element), -1 where unobserved
     weights: np.ndarray  # per sample, summing to 1
     blocks: np.ndarray  # (element, sample)
+    observed: np.ndarray  # (element, sample); no rows if all is observed
     sizes: np.ndarray  # per block
     samples: np.ndarray  # per block
+    n_observed: np.ndarray  # per sample
     interrupted: Event = field(default_factory=Event)
 
     @classmethod
     def of(cls, labels: np.ndarray, weights: np.ndarray) -> "Draws":
-        """Number the blocks of ``labels`` (sample, element), which must not be negative."""
-        from eatools.estimate import _kernels
-
+        """Number the blocks of ``labels`` (sample, element), whatever their names."""
         n_samples, n = labels.shape
-        width = int(labels.max()) + 1
         require_memory(
-            12 * labels.size + 36 * n_samples * width,
+            14 * labels.size + 24 * n_samples * (int(labels.max()) + 1),
             f"comparing {n_samples:,} partitions of {n:,} elements",
             "thin the samples, as in z.isel(sample=slice(None, None, 10))",
         )
-        labels = np.require(labels, requirements=["C", "W"])
-        names = np.zeros((n_samples, width), np.int32)
-        tiles = [slice(*span) for span in spans(n_samples, _TILE)]
-        spread = thread_map if labels.size > _WORTH_THREADS else map
-        list(spread(lambda at: _kernels.count_labels(labels[at], names[at]), tiles))
-        per_sample = (names > 1).sum(axis=1)
-        first = 1 + np.cumsum(per_sample) - per_sample
+        store = renumbered(labels)
+        labels, counts = store.labels, label_counts(store.labels, store.width)
+        samples, kept = np.nonzero(counts > 1)
+        names = np.zeros((n_samples, store.width + 1), np.uint32)  # the first place takes -1
+        names[samples, kept + 1] = np.arange(1, len(kept) + 1)
+        n_observed = counts.sum(axis=1).astype(np.int64)
         blocks = np.empty((n, n_samples), np.uint32)
-        sizes = np.zeros(1 + per_sample.sum(), np.int32)
+        observed = np.empty((n if n_observed.min() < n else 0, n_samples), bool)
+        offsets = np.arange(1, names.size + 1, store.width + 1)
 
-        def number(at: slice) -> None:
-            _kernels.number_blocks(labels[at], first[at], names[at], blocks, at.start, sizes)
+        def transpose(span: tuple[int, int]) -> None:
+            tile = np.ascontiguousarray(labels[:, slice(*span)].T)
+            names.take(tile + offsets, out=blocks[slice(*span)], mode="clip")
+            if len(observed):
+                np.greater_equal(tile, 0, out=observed[slice(*span)])
 
-        list(spread(number, tiles))
-        samples = np.concatenate([[0], np.repeat(np.arange(n_samples), per_sample)])
-        return cls(labels, weights / weights.sum(), blocks, sizes, samples)
+        thread_map(transpose, spans(n, _CELLS_PER_TILE // n_samples))
+        sizes = np.append(0, counts[samples, kept]).astype(np.int32)
+        weights = weights / weights.sum()
+        return cls(labels, weights, blocks, observed, sizes, np.append(0, samples), n_observed)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether some element is unobserved in some sample."""
+        return bool(len(self.observed))
+
+    @cached_property
+    def has_large_blocks(self) -> bool:
+        """Whether an element's block holds, on average, more than a couple of dozen."""
+        return bool(np.square(self.sizes, dtype=float).sum() > 24 * self.blocks.size)
 
     @cached_property
     def block_weights(self) -> np.ndarray:
@@ -115,52 +142,78 @@ class Draws:
         """Return the samples at these fractions of the total weight."""
         return self.weights.cumsum()[:-1].searchsorted(marks, side="right")
 
+    def clustering(self, row: int) -> np.ndarray:
+        """Return a sample as :func:`by_size` numbers it, with each unobserved element alone."""
+        labels = self.labels[row].astype(np.int32)
+        if self.is_partial:
+            labels[labels < 0] = len(labels) - 1 - np.arange(len(labels) - self.n_observed[row])
+        return by_size(labels)
+
     def meet(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the (cluster, block) table of counts as CSR parts: counts, blocks, row bounds."""
         from eatools.estimate import _kernels
 
         elements, bounds = groups(labels)
-        room = np.minimum(np.diff(bounds) * len(self.weights), len(self.sizes)).sum()
+        sizes = bounds[1:] - bounds[:-1]
+        room = np.minimum(sizes * len(self.weights), len(self.sizes)).sum()
         met, counts = np.empty(room, np.int32), np.empty(room, np.int32)
         ends, tally = np.zeros(len(bounds), np.int64), np.zeros(len(self.sizes), np.int32)
         _kernels.meet(self.blocks, elements, bounds, tally, ends, met, counts)
         return counts[: ends[-1]], met[: ends[-1]], ends
+
+    def seen(self, labels: np.ndarray) -> np.ndarray:
+        """Count the members of each cluster that each sample observes, as (cluster, sample).
+
+        If all is observed, one column serves for every sample.
+        """
+        if not self.is_partial:
+            sizes = np.bincount(labels)
+            return sizes[sizes > 0, None].astype(np.int32)
+        elements, bounds = groups(labels)
+        members = sparse.csr_array((np.ones(len(labels), np.int32), elements, bounds))
+        parts = spans(len(self.weights), 2**23 // len(labels))  # each is copied to int32
+        return np.hstack([members @ self.observed[:, slice(*part)] for part in parts])
 
     def joint(self, labels: np.ndarray, f: np.ndarray) -> np.ndarray:
         """Sum ``f`` over the sizes of all intersections of a cluster and a block, per sample."""
         counts, met, _ = self.meet(labels)
         return np.bincount(self.samples[met], f[counts], len(self.weights)).astype(float)
 
-    def together(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Sum each element's co-occurrence with the others in its cluster, and find its runner-up.
-
-        Returns those sums, the other cluster of highest mean co-occurrence (or -1), and that mean.
-        """
-        from eatools.estimate import _kernels
-
-        sizes, n = np.bincount(labels), len(labels)
-        table = sparse.csr_array(self.meet(labels), shape=(len(sizes), len(self.sizes))).tocsc()
-        parts = table.indptr.astype(np.int64), table.indices.astype(np.int32), table.data
-        labels, (elements, _) = labels.astype(np.int32), groups(labels)
-        results = np.empty(n), np.empty(n, np.int64), np.empty(n)
-
-        def work(span: tuple[int, int]) -> None:
-            some, scratch = elements[slice(*span)], (np.zeros(len(sizes)), np.empty_like(sizes))
-            _kernels.together(
-                self.blocks, self.weights, *parts, labels, sizes, some, *scratch, *results
-            )
-
-        self.spread(work, spans(n, 2**19 // len(self.weights)), "certainty")
-        return results
-
-    def n_clusters(self) -> np.ndarray:
-        """Count the blocks of each sample."""
-        merged = np.bincount(self.samples[1:], self.sizes[1:] - 1, len(self.weights))
-        return len(self.blocks) - merged.astype(np.int64)
+    def clusters(self, labels: np.ndarray, f: np.ndarray) -> np.ndarray:
+        """Sum ``f`` over the observed sizes of the clusters: per sample, or once for them all."""
+        return f[self.seen(labels)].sum(axis=0)
 
     def own(self, f: np.ndarray) -> np.ndarray:
         """Sum ``f`` over the sizes of the blocks, per sample."""
         return np.bincount(self.samples, f[self.sizes], len(self.weights))
+
+    def together(self, labels: np.ndarray) -> Company:
+        """Find each element's company, for clusters numbered as by :func:`by_size`.
+
+        Where thousands of tiny clusters share large blocks, comparing each element with each would
+        take quadratic time. The runner-up is then sought among the largest clusters.
+        """
+        from eatools.estimate import _kernels
+
+        sizes, n = np.bincount(labels), len(labels)
+        table = sparse.csr_array(self.meet(labels), shape=(len(sizes), len(self.sizes)))
+        visits = np.append(0, self.sizes[table.indices]).cumsum()[table.indptr[1:]]
+        n_rivals = visits.searchsorted(max(_RIVAL_VISITS, 64 * self.blocks.size), side="right")
+        table = table.tocsc()
+        by_block = table.indptr.astype(np.int64), table.indices.astype(np.int32), table.data
+        fixed = self.blocks, self.observed, self.weights, *by_block, labels.astype(np.int32)
+        seen, (elements, _), out = self.seen(labels), groups(labels), np.empty((4, n))
+
+        def work(span: tuple[int, int]) -> None:
+            scratch = np.zeros(n_rivals), np.empty(n_rivals, np.int32)
+            _kernels.together(*fixed, sizes, seen, elements[slice(*span)], *scratch, out)
+
+        self.spread(work, spans(n, 2**19 // len(self.weights)), "certainty")
+        return Company(out[0], out[1], out[2].astype(np.int64), out[3])
+
+    def n_clusters(self) -> np.ndarray:
+        """Count the blocks of each sample."""
+        return self.labels.max(axis=1).astype(np.int64) + 1
 
 
 def groups(labels: np.ndarray, least: int = 1) -> tuple[np.ndarray, np.ndarray]:
@@ -168,18 +221,22 @@ def groups(labels: np.ndarray, least: int = 1) -> tuple[np.ndarray, np.ndarray]:
 
     Labels with fewer than ``least`` elements are left out.
     """
-    from eatools.estimate import _kernels
-
-    elements, bounds = np.empty(len(labels), np.int32), np.zeros(len(labels) + 1, np.int64)
-    labels = labels.astype(np.int32)
-    runs = _kernels.sort_by_label(labels, np.bincount(labels), least, elements, bounds)
-    return elements[: bounds[runs]], bounds[: runs + 1]
+    sizes = np.bincount(labels)
+    keys = labels.astype(np.uint16) if len(sizes) <= 2**16 else labels  # for a radix sort
+    elements = keys.argsort(kind="stable").astype(np.int32)
+    if least > 1:
+        elements = elements[(sizes >= least).repeat(sizes)]
+    sizes = sizes[sizes >= least]
+    bounds = np.zeros(len(sizes) + 1, np.int64)
+    sizes.cumsum(out=bounds[1:])
+    return elements, bounds
 
 
 def by_size(labels: np.ndarray) -> np.ndarray:
     """Number the clusters 0, 1, ... by falling size, and equal sizes by their first element."""
-    from eatools.estimate import _kernels
-
-    numbers, sizes = labels.astype(np.int32), np.bincount(labels)
-    _kernels.number_by_size(numbers, sizes, np.bincount(sizes))
-    return numbers
+    sizes, n = np.bincount(labels), len(labels)
+    first = np.full(len(sizes), n)
+    np.minimum.at(first, labels, np.arange(n))
+    numbers = np.empty(len(sizes), np.int32)
+    numbers[(first - sizes * n).argsort()] = np.arange(len(sizes))
+    return numbers[labels]

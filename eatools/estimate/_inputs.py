@@ -10,13 +10,13 @@ from eatools._checks import listed
 from eatools._labels import aligned_labels
 from eatools.estimate._draws import Draws, by_size
 from eatools.estimate._losses import Loss
-from eatools.samples import ELEMENT, SAMPLE, SampleSet, compact, standard_form
+from eatools.samples import ELEMENT, SAMPLE, SampleSet, compact, compact_form
 
 
-def partitions(z: xr.DataArray, caller: str) -> tuple[SampleSet, Draws]:
-    """Check that ``z`` holds plain partitions, and lay them out."""
+def partitions(z: xr.DataArray, caller: str, *, partial: bool = False) -> tuple[SampleSet, Draws]:
+    """Check that ``z`` holds plain partitions, with ``partial`` of what each sample observes."""
     samples = compact(z)
-    labels = samples.partition_labels(caller)
+    labels = samples.observed_labels(caller) if partial else samples.partition_labels(caller)
     if samples.block_weights is not None:
         raise ValueError(
             f"{caller} needs partitions without block weights; "
@@ -67,4 +67,4 @@ def given_or_estimated(
 
 def per_sample_array(z: xr.DataArray, values: np.ndarray, name: str, loss: Loss) -> xr.DataArray:
     """Label one loss per sample with the samples' coordinates."""
-    return xr.DataArray(values, standard_form(z)[SAMPLE].coords, [SAMPLE], name, loss.attrs)
+    return xr.DataArray(values, compact_form(z)[SAMPLE].coords, [SAMPLE], name, loss.attrs)

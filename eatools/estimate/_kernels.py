@@ -8,78 +8,6 @@ lean = kernel(_nrt=False)
 
 
 @lean
-def number_blocks(
-    labels: np.ndarray,
-    first: np.ndarray,
-    names: np.ndarray,
-    blocks: np.ndarray,
-    column: int,
-    sizes: np.ndarray,
-) -> None:
-    """Fill ``sizes``, and ``blocks`` from ``column`` on, for a few rows of ``labels``.
-
-    ``names`` (sample, label) holds each label's count on entry. Blocks are numbered from
-    ``first[sample]`` as they are met, so the numbers do not depend on the labels' names.
-    """
-    for t in range(len(labels)):
-        row, counts, i, unnamed = labels[t], names[t], 0, labels.shape[1]
-        while unnamed:  # usually over after a few elements
-            label = np.uint32(row[i])
-            count = counts[label]
-            if count > 0:
-                unnamed -= count
-                counts[label] = 0
-                if count > 1:
-                    sizes[first[t]], counts[label] = count, -first[t]
-                    first[t] += 1
-            i += 1
-    for i in range(labels.shape[1]):
-        out = blocks[i, column:]
-        for t in range(len(labels)):
-            out[t] = -names[t, np.uint32(labels[t, i])]
-
-
-@lean
-def count_labels(labels: np.ndarray, counts: np.ndarray) -> None:
-    """Count each label of each sample."""
-    for i in range(labels.shape[1]):
-        for t in range(len(labels)):
-            counts[t, np.uint32(labels[t, i])] += 1
-
-
-@lean
-def sort_by_label(
-    labels: np.ndarray, sizes: np.ndarray, least: int, elements: np.ndarray, bounds: np.ndarray
-) -> int:
-    """Do the work of :func:`groups`, using up ``sizes``, and return the number of runs."""
-    runs = 0
-    for label in range(len(sizes)):
-        size, sizes[label] = sizes[label], -1
-        if size >= least:
-            sizes[label], bounds[runs + 1] = bounds[runs], bounds[runs] + size
-            runs += 1
-    for i in range(len(labels)):
-        if sizes[labels[i]] >= 0:
-            elements[sizes[labels[i]]] = i
-            sizes[labels[i]] += 1
-    return runs
-
-
-@lean
-def number_by_size(labels: np.ndarray, sizes: np.ndarray, tally: np.ndarray) -> None:
-    """Do the work of :func:`by_size` in place, using up ``sizes`` and their ``tally``."""
-    larger = 0
-    for size in range(len(tally) - 1, 0, -1):
-        tally[size], larger = larger, larger + tally[size]
-    for i in range(len(labels)):
-        size = sizes[labels[i]]
-        if size > 0:
-            sizes[labels[i]] = -tally[size]
-            tally[size] += 1
-        labels[i] = -sizes[labels[i]]
-
-
-@lean
 def meet(
     blocks: np.ndarray,
     elements: np.ndarray,
@@ -92,9 +20,10 @@ def meet(
     """List the blocks that each group meets, with counts, as the rows of a sparse matrix."""
     filled = 0
     for group in range(len(bounds) - 1):
-        for i in elements[bounds[group] : bounds[group + 1]]:
+        for at in range(bounds[group], bounds[group + 1]):
             tally[0] = 1
-            for b in blocks[i]:
+            for t in range(blocks.shape[1]):
+                b = blocks[elements[at], t]
                 if tally[b] == 0:
                     met[filled] = b
                     filled += 1
@@ -107,38 +36,56 @@ def meet(
 @lean
 def together(
     blocks: np.ndarray,
+    observed: np.ndarray,
     weights: np.ndarray,
     starts: np.ndarray,
     clusters: np.ndarray,
     counts: np.ndarray,
     labels: np.ndarray,
     sizes: np.ndarray,
+    seen: np.ndarray,
     elements: np.ndarray,
     sums: np.ndarray,
     rivals: np.ndarray,
-    own: np.ndarray,
-    runner_up: np.ndarray,
-    share: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Do the work of :meth:`Draws.together`, given each block's clusters and counts."""
-    for i in elements:
-        found, itself = 0, 0.0
+    """Do the work of :meth:`Draws.together`, given each block's clusters, in order, and counts.
+
+    Only the first ``len(sums)`` clusters can be runners-up.
+    """
+    for place in range(len(elements)):
+        i, found, shared = elements[place], 0, 0.0
+        own = labels[i]
         for t in range(len(weights)):
             b = blocks[i, t]
             if b and weights[t] > 0:
-                itself += weights[t]
-                for at in range(np.uint64(starts[b]), np.uint64(starts[b + 1])):
+                at, end = np.uint64(starts[b]), np.uint64(starts[b + 1])
+                while at < end and clusters[at] < len(sums):
                     k = np.uint32(clusters[at])
                     if sums[k] == 0:
                         rivals[found] = k
                         found += 1
                     sums[k] += weights[t] * counts[at]
-        own[i], runner_up[i], share[i] = sums[labels[i]] - itself, -1, 0.0
-        for rival in rivals[:found]:
-            mean, sums[rival] = sums[rival] / sizes[rival], 0
-            tied = mean > share[i] - 1e-12 and rival < runner_up[i]
-            if rival != labels[i] and (mean > share[i] + 1e-12 or tied):
-                runner_up[i], share[i] = rival, mean
+                    at += np.uint64(1)
+                shared -= weights[t]
+                while own >= len(sums) and end - at > 1:  # bisect for its own cluster
+                    middle = (at + end) >> np.uint64(1)
+                    at, end = (middle, end) if clusters[middle] <= own else (at, middle)
+                shared += weights[t] * counts[at] if own >= len(sums) else 0.0
+        shared += sums[own] if own < len(sums) else 0.0
+        runner_up, best, pairs = -1, 0.0, 0.0
+        for turn in range(found + 1):
+            k = rivals[turn] if turn < found else own
+            pairs = sizes[k] - (k == own) + 0.0
+            if len(observed):
+                pairs = 0.0
+                for t in range(len(weights)):
+                    pairs += weights[t] * observed[i, t] * (seen[k, t] - (k == own))
+            if turn < found:
+                mean, sums[k] = sums[k] / pairs, 0
+                if k != own and (mean > best + 1e-12 or (mean > best - 1e-12 and k < runner_up)):
+                    runner_up, best = k, mean
+        out[0, i], out[1, i], out[2, i], out[3, i] = shared, pairs, runner_up, best
 
 
 @lean

@@ -1,4 +1,4 @@
-"""The losses themselves, and element-by-element search for those that are not linear."""
+"""The losses that are not linear, and element-by-element search under them."""
 
 import math
 
@@ -6,22 +6,18 @@ import numpy as np
 
 from eatools._jit import kernel
 
-VI, BINDER, ARI, NVI, ID, NID, VI_LB, ARI_APPROX = range(8)  # positions in LOSSES
+ARI, NVI, ID, NID, VI_LB, ARI_APPROX = range(2, 8)  # positions in LOSSES
 ALONE = -1
 
 
 @kernel(no_cpython_wrapper=True)
-def _loss(
-    code: int, a: float, n: int, whole: float, joint: float, clusters: float, blocks: float
-) -> float:
+def _loss(code: int, n: float, whole: float, joint: float, clusters: float, blocks: float) -> float:
     """Return a loss from its three sums; ``whole`` is f(n)."""
     split, joined = blocks - joint, clusters - joint
-    if code <= BINDER:
-        above, below = a * split + (2 - a) * joined, float(n if code == VI else n * n)
-    elif code == NVI:
+    if code == NVI:
         above, below = split + joined, whole - joint
     elif code == ID:
-        above, below = max(split, joined), float(n)
+        above, below = max(split, joined), n
     elif code == NID:
         above, below = max(split, joined), whole - min(clusters, blocks)
     else:
@@ -30,27 +26,19 @@ def _loss(
     return above / below if above > 1e-12 * whole and below > 0 else 0.0
 
 
-@kernel(_nrt=False)
-def losses(
-    code: int,
-    a: float,
-    n: int,
-    whole: float,
-    joint: np.ndarray,
-    clusters: np.ndarray,
-    blocks: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Fill ``out`` (clustering, sample) with losses."""
-    for row in range(len(clusters)):
-        for t in range(len(blocks)):
-            out[row, t] = _loss(code, a, n, whole, joint[row, t], clusters[row], blocks[t])
+@kernel
+def losses(code: int, parts: np.ndarray) -> np.ndarray:
+    """Return a loss for each column of ``parts``, which holds the arguments of ``_loss``."""
+    out = np.empty(parts.shape[1])
+    for t in range(len(out)):
+        out[t] = _loss(code, parts[0, t], parts[1, t], parts[2, t], parts[3, t], parts[4, t])
+    return out
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, fastmath={"reassoc"})
 def _mean_loss(
     code: int,
-    n: int,
+    n: float,
     whole: float,
     weights: np.ndarray,
     joint: np.ndarray,
@@ -62,19 +50,19 @@ def _mean_loss(
     if code == ARI_APPROX:
         for t in range(len(joint)):
             total += weights[t] * joint[t]
-        return _loss(code, 1.0, n, whole, total, clusters, blocks[0])
+        return _loss(code, n, whole, total, clusters, blocks[0])
     if code == NVI:
         for t in range(len(joint)):
-            total += weights[t] * _loss(np.int64(NVI), 1.0, n, whole, joint[t], clusters, blocks[t])
+            total += weights[t] * _loss(np.int64(NVI), n, whole, joint[t], clusters, blocks[t])
     elif code == ID:
         for t in range(len(joint)):
-            total += weights[t] * _loss(np.int64(ID), 1.0, n, whole, joint[t], clusters, blocks[t])
+            total += weights[t] * _loss(np.int64(ID), n, whole, joint[t], clusters, blocks[t])
     elif code == NID:
         for t in range(len(joint)):
-            total += weights[t] * _loss(np.int64(NID), 1.0, n, whole, joint[t], clusters, blocks[t])
+            total += weights[t] * _loss(np.int64(NID), n, whole, joint[t], clusters, blocks[t])
     else:
         for t in range(len(joint)):
-            total += weights[t] * _loss(np.int64(ARI), 1.0, n, whole, joint[t], clusters, blocks[t])
+            total += weights[t] * _loss(np.int64(ARI), n, whole, joint[t], clusters, blocks[t])
     return total
 
 
@@ -100,7 +88,7 @@ def exact_sweep(
     clusters that the cap still allows. Only the clusters in ``counts`` take part. ``shared``
     is scratch space.
     """
-    moves, n = 0, len(labels)
+    moves, n = 0, float(len(labels))
     for i in elements:
         old = best = labels[i]
         row, lowest = blocks[i], math.inf

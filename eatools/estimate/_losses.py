@@ -2,6 +2,7 @@
 
 Each is a function of three sums of f(size): over the clusters, over the draw's blocks, and over
 their intersections. For the entropy losses f(x) = x ln x, and for the pair losses x (x - 1).
+A draw is compared on the elements that it observes.
 """
 
 from dataclasses import dataclass
@@ -58,38 +59,54 @@ class Loss:
         """The number by which the kernels know this loss."""
         return LOSSES.index(self.name)
 
-    def from_sums(self, joint: np.ndarray, clusters: Any, blocks: np.ndarray) -> np.ndarray:
-        """Return the loss for each sample; ``joint`` and ``clusters`` may list many clusterings."""
+    def from_sums(self, joint: np.ndarray, clusters: Any, blocks: Any, n: Any = None) -> np.ndarray:
+        """Return the losses from their sums, on ``n`` elements if not all. These all broadcast."""
+        n = self.n if n is None else n
+        if self.is_linear:
+            above = self.a * (blocks - joint) + (2 - self.a) * (clusters - joint)
+            # Equal partitions are at distance 0 exactly, whatever the rounding.
+            return np.where(above > 1e-12 * self.f[n], above / self._scale(n), 0.0)
+
         from eatools.estimate import _loss_kernels
 
-        out, settings = np.empty(joint.shape), (self.code, float(self.a), self.n, self.f[self.n])
-        sums = np.atleast_2d(joint), np.atleast_1d(clusters), blocks
-        _loss_kernels.losses(*settings, *sums, np.atleast_2d(out))
-        return out
+        parts = np.stack(np.broadcast_arrays(n, self.f[n], joint, clusters, blocks))
+        return _loss_kernels.losses(self.code, parts.reshape(5, -1)).reshape(joint.shape)
 
-    def sums(self, draws: Draws, labels: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-        """Return the three sums for a clustering, the first and last per sample."""
+    def _scale(self, n: Any) -> Any:
+        return np.maximum(n, 1.0) ** (1 if self.name == "vi" else 2)
+
+    def weighted(self, draws: Draws) -> Draws:
+        """Return the draws under the weights with which the score stands for this linear loss."""
+        if not draws.is_partial:
+            return draws
+        # A draw of one element holds nothing, and would take the most weight.
+        weights = draws.weights * np.where(draws.n_observed > 1, 1.0, 1e-100)
+        return draws.reweighted(weights / self._scale(draws.n_observed))
+
+    def sums(self, draws: Draws, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the three sums for a clustering, per sample; the second may be one for all."""
         joint, blocks = draws.joint(labels, self.f), draws.own(self.f)
         if self.name == "ari_approx":
             joint, blocks = (np.full_like(x, (x * draws.weights).sum()) for x in (joint, blocks))
-        return joint, self.f[np.bincount(labels)].sum(), blocks
+        return joint, draws.clusters(labels, self.f), blocks
 
     def per_sample(self, draws: Draws, labels: np.ndarray) -> np.ndarray:
         """Return the loss between a clustering and each draw."""
         if not self.is_per_sample:
             raise ValueError(f"the loss {self.name!r} is a mean, with no value per sample")
-        return self.from_sums(*self.sums(draws, labels))
+        return self.from_sums(*self.sums(draws, labels), draws.n_observed)
 
     def expected(self, draws: Draws, labels: np.ndarray) -> float:
         """Return the expected loss of a clustering."""
         if self.name == "vi_lb":
             return self.lower_bound(draws, labels)
-        return float((self.from_sums(*self.sums(draws, labels)) * draws.weights).sum())
+        losses = self.from_sums(*self.sums(draws, labels), draws.n_observed)
+        return float((losses * draws.weights).sum())
 
     def lower_bound(self, draws: Draws, labels: np.ndarray) -> float:
         """Return Wade and Ghahramani's stand-in for VI, which takes means before logarithms."""
-        inside = 1 + draws.together(labels)[0]
-        in_all = 1 + draws.together(np.zeros_like(labels))[0]
+        inside = 1 + draws.together(labels).shared
+        in_all = 1 + draws.together(np.zeros_like(labels)).shared
         return float(np.log(np.bincount(labels)[labels] * in_all / inside**2).mean())
 
     def tangent(self, draws: Draws, labels: np.ndarray) -> tuple[Draws, float]:

@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from eatools._memory import require_memory
 from eatools._parallel import spans
-from eatools.estimate import _loss_kernels
-from eatools.estimate._draws import Draws, by_size
+from eatools.estimate._draws import Draws, by_size, groups
 from eatools.estimate._losses import Loss
 from eatools.estimate._search import SMALL, Climber, Goal, distinct, explore, maximize, random_draw
 
@@ -25,10 +25,15 @@ def minimize(
     """Return the best clustering found with at most ``cap`` clusters."""
     if cap == 1:
         return np.zeros(loss.n, np.int32)
+    if loss.is_linear:
+        draws = loss.weighted(draws)
+        if loss.n <= MOST_ENUMERATED:
+            labels = _enumerate(draws, loss, cap)
+        else:
+            labels = maximize(Goal(draws, loss.f, 1 - loss.a / 2, cap), starts, rng)
+        return _without_blind_joins(draws, labels, cap) if draws.is_partial else labels
     if loss.n <= MOST_ENUMERATED:
         return _enumerate(draws, loss, cap)
-    if loss.is_linear:
-        return maximize(Goal(draws, loss.f, 1 - loss.a / 2, cap), starts, rng)
     found = _first_guesses(draws, loss, cap, starts, rng)
     if loss.name == "vi_lb":
         _ = draws.pairs  # once, before the threads need it
@@ -51,6 +56,24 @@ def minimize(
     return _cross(draws, loss, cap, found, starts, rng) if loss.name in _KINKED else found[0]
 
 
+def _without_blind_joins(draws: Draws, labels: np.ndarray, cap: int) -> np.ndarray:
+    """Split clusters into parts that no sample observes together, which the loss cannot see."""
+    observed = draws.observed[:, draws.weights > 0]
+    n_samples = observed.shape[1]
+    # A node is a cluster in a sample. Each element links its first node to all its others.
+    nodes, node_of = np.unique(
+        labels * np.int64(n_samples) + observed.argmax(1), return_inverse=True
+    )
+    elements, bounds = groups(node_of)
+    row, sample = np.logical_or.reduceat(observed[elements], bounds[:-1]).nonzero()
+    links = (nodes[row], nodes[row] // n_samples * n_samples + sample)
+    graph = sparse.coo_array(
+        (np.ones(len(row), bool), links), (int(labels.max() + 1) * n_samples,) * 2
+    )
+    parts = np.unique(connected_components(graph, directed=False)[1][nodes], return_inverse=True)[1]
+    return by_size(parts[node_of]) if parts.max() < cap else labels
+
+
 def _ranked(draws: Draws, loss: Loss, found: list[np.ndarray]) -> list[np.ndarray]:
     found = distinct(found)
     return found if len(found) == 1 else sorted(found, key=lambda x: loss.expected(draws, x))
@@ -62,11 +85,13 @@ def _first_guesses(
     """Return quick optima of the linear score at several prices, and random or heavy draws."""
     goals = [Goal(draws, loss.f, price, cap) for price in _PRICES] * max(1, starts // 4)
     streams = rng.spawn(len(goals))
-    found = draws.spread(lambda j: explore(goals[j], j, streams[j]), range(len(goals)), "exploring")
+    found = draws.spread(
+        lambda j: explore(goals[j], j, streams[j]).labels, range(len(goals)), "exploring"
+    )
     if draws.blocks.size > SMALL:
         found = _ranked(draws, loss, found)[: max(1, starts // 2)]
     drawn = [random_draw(draws, rng) for _ in range(starts // 2)]
-    drawn += [by_size(row) for row in draws.labels[draws.weights > 0.15]]
+    drawn += [draws.clustering(row) for row in np.flatnonzero(draws.weights > 0.15)]
     return distinct(found + [np.minimum(labels, cap - 1) for labels in drawn])
 
 
@@ -138,6 +163,8 @@ def _cross(
 
 def _descend_exactly(draws: Draws, loss: Loss, labels: np.ndarray, cap: int) -> np.ndarray:
     """Move single elements among the largest clusters, judging each move by the loss itself."""
+    from eatools.estimate import _loss_kernels
+
     if loss.name == "vi_lb":
         return _lower_the_bound(draws, labels, cap)
     labels, n, step = by_size(labels), loss.n, np.diff(loss.f, prepend=0.0)
@@ -149,7 +176,7 @@ def _descend_exactly(draws: Draws, loss: Loss, labels: np.ndarray, cap: int) -> 
     table[np.arange(k).repeat(np.diff(ends[: k + 1])), met[: ends[k]]] = counts[: ends[k]]
     sizes = np.concatenate([all_sizes[:k], np.zeros(_SPARE, np.int64)])
     joint, clusters, blocks = loss.sums(draws, labels)
-    totals = np.array([clusters, cap - len(all_sizes)], float)
+    totals = np.array([clusters[0], cap - len(all_sizes)], float)
     rows = np.where(labels < k, labels, _loss_kernels.ALONE).astype(np.int64)
     free = np.flatnonzero((labels < k) | (all_sizes[labels] == 1))
     fixed = loss.code, draws.blocks, draws.weights, step, loss.f[n]
@@ -164,10 +191,12 @@ def _descend_exactly(draws: Draws, loss: Loss, labels: np.ndarray, cap: int) -> 
 
 def _lower_the_bound(draws: Draws, labels: np.ndarray, cap: int) -> np.ndarray:
     """Move elements, and merge the largest clusters, until neither lowers "vi_lb"."""
+    from eatools.estimate import _loss_kernels
+
     labels, pairs = by_size(labels), draws.pairs
     parts = spans(len(labels), 2**24 // len(labels))
     while True:
-        inside = 1 + draws.together(labels)[0]
+        inside = 1 + draws.together(labels).shared
         while sum(_loss_kernels.bound_sweep(pairs, labels, inside, cap, *part) for part in parts):
             draws.check_interrupt()
         labels = by_size(labels)
@@ -197,7 +226,10 @@ def _all_partitions(n: int) -> tuple[np.ndarray, sparse.csr_array]:
 def _enumerate(draws: Draws, loss: Loss, cap: int) -> np.ndarray:
     n, f = loss.n, loss.f
     labels, subsets = _all_partitions(n)
-    mates = (draws.labels[:, :, None] == draws.labels[:, None, :]) @ (1 << np.arange(n))
+    bits, observed = 1 << np.arange(n), draws.labels >= 0
+    mates = (
+        (draws.labels[:, :, None] == draws.labels[:, None, :]) & observed[:, None]
+    ) @ bits | bits
     mates, inverse = np.unique(mates.astype(np.uint8), axis=0, return_inverse=True)
     weights: np.ndarray = np.bincount(inverse.ravel(), draws.weights)
     masks = np.arange(2**n, dtype=np.uint8)
@@ -212,8 +244,11 @@ def _enumerate(draws: Draws, loss: Loss, cap: int) -> np.ndarray:
         joint = (f[1:] / np.arange(1, n + 2))[counts - 1].sum(axis=2)
         if loss.is_linear or loss.name == "ari_approx":
             joint, weights = (joint * weights).sum(axis=1, keepdims=True), np.ones(1)
+        by_mask = np.bincount(observed @ bits, draws.weights, 2**n)
+        seen = f[np.bitwise_count(masks[:, None] & masks)] @ by_mask
+        clusters = (seen if draws.is_partial else f[sizes])[:, None]
         parts = (subsets[slice(*span)] for span in spans(len(labels), 2**18 // len(weights)))
-        each = (loss.from_sums(p @ joint, p @ f[sizes], joint[-1]) for p in parts)
+        each = (loss.from_sums(p @ joint, p @ clusters, joint[-1]) for p in parts)
         losses = np.concatenate([(values * weights).sum(axis=1) for values in each])
     losses[labels.max(axis=1) >= cap] = np.inf
     return labels[np.argmax(losses <= losses.min() + 1e-12)]

@@ -1,156 +1,41 @@
 """Local search for the clustering with the highest score.
 
-The score is the sum over clusters k of ``sum_b weight[b] f(n_bk) - price f(n_k)``, where n_bk
-counts the cluster's elements in block b. With f(x) = x ln x that is minus the expected VI, and
-with x (x - 1) minus Binder's loss, up to constants. An element on its own adds nothing.
+The score is the sum over clusters k and samples of ``weight (sum_b f(n_bk) - price f(n_k))``,
+where n_bk counts the cluster's elements in block b, and n_k those that the sample observes. With
+f(x) = x ln x that is minus the expected VI, and with x (x - 1) minus Binder's loss, up to
+constants. An element on its own adds nothing. What an element adds to a cluster is its *share*,
+from the first term, less its *cost*, from the second.
 
-The first clusters keep a count for every block, and the gains of sixteen of them are summed by
-one vector instruction. The others, which may be thousands, are listed in the blocks they meet.
-Where blocks are large, clusters of one would make those lists long. They are then hidden, and
-can be joined only while they are among the elements just moved. Under a pair loss, the matrix of
-co-occurrence can take the place of the lists, and then nothing is hidden.
-No kernel allocates, which lets numba drop reference counting.
+A cluster's counts are kept in one of three ways:
+
+- The first clusters are *dense*: they have a count for every block, and an element's shares of
+  them all are summed by vector instructions. The rest, which may be thousands, are *sparse*.
+- A sparse cluster is *listed* in the blocks that it meets.
+- Where blocks are large, tiny clusters would make those lists long, and the search quadratic. They
+  are then *hidden*: they have no counts, and an element finds one by comparing itself with the
+  members in a window on the pool, or with those just moved.
+
+No kernel allocates, which lets numba drop reference counting. Each kernel compiles its callees
+over again, so calls go only a few levels deep.
 """
 
 import numpy as np
 
 from eatools._jit import kernel
-from eatools.estimate._pointer_kernels import by_pointer, sum_rows
-from eatools.estimate._table import LANES, UNMOVED, Table
+from eatools.estimate._table import UNMOVED, Table
 
 TINY = 1e-9
-FILL, SWEEP, MERGE, NUDGE, FORCE_MERGE, IMPLANT, REBUILD, PAIR = range(8)
-RANDOM, OPEN, FIRST_FREE, LARGEST_LISTED, MOVED, PAIRING = range(6)  # places in Table.state
+FILL, SWEEP, MERGE, NUDGE, FORCE_MERGE, IMPLANT, REBUILD = range(7)
+NOWHERE, BEST, BEST_OTHER, BACK = np.int64(-1), np.int64(-2), np.int64(-3), np.int64(-4)
+_MOST_SCANNED = 512
 entry = kernel(_nrt=False, fastmath={"reassoc"})
 inner = kernel(_nrt=False, no_cpython_wrapper=True, fastmath={"reassoc"})
-# Each kernel compiles its callees over again, so the outermost are pasted into their one caller.
-inlined = kernel(inline="always")
-
-
-@inner
-def _affinity(s: Table, i: int, k: int) -> float:
-    """Return element i's share of cluster k, from the matrix of co-occurrence."""
-    row, total, j = s.pairs[i], 0.0, np.uint32(s.after[len(s.labels) + k])
-    while j < len(row):
-        total += row[j] if j != i else 0.0
-        j = np.uint32(s.after[j])
-    return 2 * total
-
-
-@inner
-def _relist(s: Table, i: int, k: int, change: int) -> float:
-    """Change cluster k's count in the lists of element i's blocks, and return i's share of it."""
-    total = 0.0
-    for t, b in enumerate(s.blocks[i]):
-        if b:
-            at, end = s.list_start[b], s.list_end[b]
-            while at < end and s.listed[at, 0] != k:
-                at += 1
-            if at == end:
-                s.listed[at, 0], s.listed[at, 1], s.list_end[b] = k, 0, end + 1
-            total += s.weights[t] * s.step[s.listed[at, 1] + max(change, 0)]
-            s.listed[at, 1] += change
-            if s.listed[at, 1] == 0:
-                s.listed[at, 0], s.listed[at, 1] = s.listed[end - 1, 0], s.listed[end - 1, 1]
-                s.list_end[b] = end - 1
-    return total
-
-
-@inner
-def _recount(s: Table, i: int, k: int, change: int) -> None:
-    """Add element i to cluster k's counts (change 1) or take it out (-1), and keep the score."""
-    row, top, total = s.blocks[i], max(change, 0), 0.0
-    if k < len(s.counts):
-        counts, gains, lane = s.counts[k], s.gains[k // LANES], np.uint64(k % LANES)
-        for t in range(len(row)):
-            b = row[t]
-            if b:
-                count = counts[b]
-                total += s.weights[t] * s.step[np.uint64(count + top)]
-                counts[b] = count + change
-                gains[b, lane] = s.weights[t] * s.step[np.uint64(count + change + 1)]
-    else:
-        s.state[LARGEST_LISTED] = max(s.state[LARGEST_LISTED], s.sizes[k] + change)
-        others = s.sizes[k] + min(change, 0)
-        if len(s.pairs):
-            total = _affinity(s, i, k)
-        elif others or not s.hides_singles:
-            total = _relist(s, i, k, change) if change < 0 else 0.0
-            if others == 1 and s.hides_singles:  # its one companion appears or disappears with it
-                mate = s.after[len(s.labels) + k]
-                _relist(s, np.int64(s.after[mate] if mate == i else mate), k, change)
-            total = _relist(s, i, k, change) if change > 0 else total
-    s.score[0] += change * (total - s.price * s.step[s.sizes[k] + top])
-    s.sizes[k] += change
-
-
-@inner
-def _move(s: Table, i: int, k: int) -> None:
-    """Put element i in cluster k (in none, for -1), noting where it came from."""
-    old = s.labels[i]
-    if old == k:
-        return
-    if s.origin[i] == UNMOVED:
-        s.origin[i], s.moved[s.state[MOVED]] = old, i
-        s.state[MOVED] += 1
-    for change in range(-1, 2, 2):
-        cluster = old if change < 0 else k
-        if cluster >= 0:
-            _recount(s, i, cluster, change)
-            if s.sizes[cluster] == max(change, 0):
-                s.state[OPEN] += change
-                s.state[FIRST_FREE] = min(s.state[FIRST_FREE], cluster)
-    s.after[s.before[i]], s.before[s.after[i]] = s.after[i], s.before[i]
-    ring = len(s.labels) + k if k >= 0 else len(s.after) - 1
-    s.after[i], s.before[i] = ring, s.before[ring]
-    s.after[s.before[i]] = s.before[ring] = i
-    s.labels[i] = k
-
-
-@inner
-def _free_cluster(s: Table) -> int:
-    """Return the first empty cluster, or -1 when the cap is reached."""
-    if s.state[OPEN] == len(s.sizes):
-        return -1
-    while s.sizes[s.state[FIRST_FREE]]:
-        s.state[FIRST_FREE] += 1
-    return s.state[FIRST_FREE]
-
-
-@inner
-def _members(s: Table, k: int, out: np.ndarray, filled: int) -> int:
-    """Append cluster k's elements to ``out``, and return its new length."""
-    i = s.after[len(s.labels) + k]
-    while i < len(s.labels):
-        out[filled] = i
-        filled += 1
-        i = s.after[i]
-    return filled
-
-
-@inner
-def _gain(s: Table, i: int, k: int) -> float:
-    """Return exactly what element i adds, or would add, to cluster k."""
-    row, extra, total = s.blocks[i], int(s.labels[i] != k), 0.0
-    if s.sizes[k] + extra == 1:
-        return 0.0
-    if k < len(s.counts):
-        counts = s.counts[k]
-        for t in range(len(row)):
-            total += s.weights[t] * s.step[np.uint64(counts[row[t]] + extra)]
-    elif len(s.pairs):
-        total = _affinity(s, i, k)
-    else:
-        for t in range(len(row)):
-            for at in range(s.list_start[row[t]], s.list_end[row[t]]):
-                if s.listed[at, 0] == k:
-                    total += s.weights[t] * s.step[s.listed[at, 1] + extra]
-                    break
-    return total - s.price * s.step[s.sizes[k] + extra]
+pasted = kernel(inline="always")
 
 
 @inner
 def _together(row: np.ndarray, other: np.ndarray, weights: np.ndarray) -> float:
+    """Return the weight of the samples in which two rows hold the same value, other than 0."""
     total = 0.0
     for t in range(len(row)):
         weight = weights[t]
@@ -159,276 +44,424 @@ def _together(row: np.ndarray, other: np.ndarray, weights: np.ndarray) -> float:
 
 
 @inner
-def _best_cluster(s: Table, i: int, barred: int) -> int:
-    """Return the cluster, new or old but not ``barred``, to which element i adds most."""
-    own: int = np.int64(s.labels[i])  # type: ignore[assignment]
-    row = s.blocks[i]
-    best, most = own, _gain(s, i, own) if own >= 0 and own != barred else -1e300
-    free, s.margins[i] = _free_cluster(s), np.inf
-    if free >= 0 and most < -TINY:
-        best, most = free, 0.0
-    for panel in range(len(s.gains)):
-        sum_rows(s.gains[panel], row, s.lanes)  # type: ignore[call-arg]
-        for k in range(panel * LANES, min((panel + 1) * LANES, len(s.sizes))):
-            # Single precision only nominates, so rounding cannot make the search cycle.
-            hope = 1.00001 * s.lanes[k % LANES] - s.price * s.step[s.sizes[k] + 1]
-            if s.sizes[k] and k != own and k != barred:
-                s.margins[i] = min(s.margins[i], abs(most - hope))
-                gain = _gain(s, i, k) if hope > most else most
-                if gain > most + TINY:
-                    best, most = k, gain
-    largest = s.state[LARGEST_LISTED]
-    if largest == 0 or most >= max(0.0, (1 - s.price) * s.step[largest + 1]):
-        return best
-    return _best_listed(s, i, barred, best, most)
+def _gain(s: Table, i: int, k: int) -> float:
+    """Return exactly what element i adds, or would add, to cluster k."""
+    row, extra, share = s.blocks[i], np.int64(s.element[i].label != k), 0.0
+    size = s.cluster[k].size
+    if size + extra == 1:
+        return 0.0
+    if k < len(s.counts):
+        counts = s.counts[k]
+        for t in range(len(row)):
+            share += s.weights[t] * s.step[np.uint64(counts[row[t]] + extra)]
+    elif size > s.state.largest_hidden:
+        for t in range(len(row)):
+            for at in range(s.block[row[t]].start, s.block[row[t]].end):
+                if s.listed[at].cluster == k:
+                    share += s.weights[t] * s.step[s.listed[at].count + extra]
+                    break
+    else:
+        for t in range(len(row)):
+            s.met[t] = extra
+        j = s.ring[len(s.element) + k].after
+        while j < len(s.element):
+            other, j = s.blocks[j], s.ring[j].after
+            for t in range(len(row)):
+                s.met[t] += (row[t] == other[t]) & (row[t] != 0)
+        for t in range(len(row)):
+            share += s.weights[t] * s.step[s.met[t]]
+    cost = s.step[size + extra]
+    if len(s.observed):
+        cost, observed, seen = 0.0, s.observed[i], s.seen[k]
+        for t in range(len(row)):
+            cost += s.weights[t] * s.step[np.uint64((seen[t] + extra) * observed[t])]
+    return share - s.state.price * cost
 
 
 @inner
-def _best_listed(s: Table, i: int, barred: int, best: int, most: float) -> int:
-    """Return the listed cluster to which element i adds more than ``most``, or else ``best``."""
-    own, row, found = s.labels[i], s.blocks[i], 0
-    if len(s.pairs):
-        for k in range(len(s.counts), len(s.sizes)):
-            if s.sizes[k] and k != own and k != barred:
-                gain = _affinity(s, i, k) - s.price * s.step[s.sizes[k] + 1]
-                if gain > most + TINY:
-                    best, most = k, gain
-        return best
-    if s.state[OPEN] == len(s.sizes):  # with no new cluster, one that i never meets may be best
-        for k in range(len(s.counts), len(s.sizes)):
-            s.rivals[found], s.sums[k] = k, 1e-300
-            found += 1
+def _relist(row: np.ndarray, block: np.ndarray, listed: np.ndarray, k: int, change: int) -> None:
+    """Change cluster k's count in the lists of an element's blocks."""
     for t in range(len(row)):
-        for at in range(s.list_start[row[t]], s.list_end[row[t]]):
-            k = s.listed[at, 0]
-            if s.sums[k] == 0:
-                s.rivals[found], s.sums[k] = k, 1e-300
+        if row[t]:
+            here = block[row[t]]
+            at = here.start
+            while at < here.end and listed[at].cluster != k:
+                at += 1
+            found = listed[at]
+            if at == here.end:
+                found.cluster, found.count = k, 0
+                here.end += 1
+            found.count += change
+            if found.count == 0:
+                here.end -= 1
+                found.cluster, found.count = listed[here.end].cluster, listed[here.end].count
+
+
+@inner
+def _move(s: Table, i: int, k: int) -> None:
+    """Put element i in cluster k, or in none, and keep the score and the way back."""
+    state, element, ring, row = s.state, s.element[i], s.ring, s.blocks[i]
+    if element.origin == UNMOVED:
+        element.origin, s.moved[state.moved] = element.label, i
+        state.moved += 1
+    for change in range(-1, 2, 2):
+        which = k if change > 0 else np.int64(element.label)
+        if which < 0:
+            continue
+        cluster, head, top = s.cluster[which], len(s.element) + which, np.int64(change > 0)
+        if which >= len(s.counts) or len(s.observed):
+            state.score += change * _gain(s, i, which)
+        if change < 0:
+            ring[ring[i].before].after, ring[ring[i].after].before = ring[i].after, ring[i].before
+            element.label = NOWHERE
+        others = cluster.size + top - 1
+        if which < len(s.counts):
+            counts, share = s.counts[which], 0.0
+            for t in range(len(row)):
+                if row[t]:
+                    count = counts[row[t]]
+                    share += s.weights[t] * s.step[np.uint64(count + top)]
+                    counts[row[t]] = count + change
+                    gain = s.weights[t] * s.step[np.uint64(count + change + 1)]
+                    s.gains[row[t], np.uint64(which)] = gain
+            if not len(s.observed):  # the same as _gain gives, without a pass of its own
+                state.score += change * (share - state.price * s.step[others + 1])
+        else:
+            if others >= state.largest_sparse:
+                state.largest_sparse = others + 1
+            j = i
+            while others >= state.largest_hidden and j < len(s.element):
+                _relist(s.blocks[j], s.block, s.listed, which, change)
+                # At the border between hidden and listed, the others change sides too.
+                j = ring[head if j == i else j].after if others == state.largest_hidden else head
+        if len(s.observed):
+            observed, seen = s.observed[i], s.seen[which]
+            for t in range(len(row)):
+                seen[t] += change * observed[t]
+        cluster.size += change
+        state.clusters += change * (others == 0)
+        if cluster.size == 0 and not cluster.is_stacked:
+            s.free[state.free], cluster.is_stacked = which, True
+            state.free += 1
+        if change > 0:
+            ring[i].after, ring[i].before = head, ring[head].before
+            ring[ring[i].before].after = ring[head].before = i
+            element.label = k
+
+
+@inner
+def _free_cluster(cluster: np.ndarray, free: np.ndarray, state: np.void) -> int:
+    """Return an empty cluster, a dense one if possible, or -1 when the cap is reached."""
+    if state.clusters == len(cluster):
+        return NOWHERE
+    for k in range(len(cluster) - len(free)):
+        if cluster[k].size == 0:
+            return k
+    while cluster[free[state.free - 1]].size:
+        state.free -= 1
+        cluster[free[state.free]].is_stacked = False
+    return free[state.free - 1]
+
+
+@pasted
+def _sum_rows(gains: np.ndarray, row: np.ndarray, out: np.ndarray) -> None:
+    """Set ``out = gains[row].sum(axis=0)``, four rows to each pass over ``out``."""
+    for k in range(len(out)):
+        out[k] = 0
+    for t in range(0, len(row), 4):
+        rest = row[t:]
+        a, b = gains[rest[0]], gains[rest[1] if len(rest) > 1 else np.uint32(0)]
+        c = gains[rest[2] if len(rest) > 2 else np.uint32(0)]
+        d = gains[rest[3] if len(rest) > 3 else np.uint32(0)]
+        for k in range(len(out)):
+            out[k] += a[k] + b[k] + c[k] + d[k]
+
+
+@inner
+def _nominate_sparse(s: Table, i: int, most: float) -> int:
+    """Fill ``rivals`` with sparse clusters to which element i may add more than ``most``.
+
+    Their ``sum`` is then at least i's share of them, or infinite if that is not known.
+    """
+    state, row, found = s.state, s.blocks[i], 0
+    if most < 0:  # with no new cluster to be had, one that i never meets may be best
+        for k in range(len(s.counts), len(s.cluster)):
+            if found < _MOST_SCANNED:
+                s.rivals[found], s.cluster[k].sum = k, np.inf
                 found += 1
-            s.sums[k] += s.weights[t] * s.step[s.listed[at, 1] + 1]
-    for k in s.rivals[:found]:
-        gain, s.sums[k] = s.sums[k] - s.price * s.step[s.sizes[k] + 1], 0
-        if gain > most + TINY and k != own and k != barred:
-            best, most = k, gain
-    pairing = s.hides_singles and (s.state[PAIRING] or s.state[MOVED] <= 32)
-    if pairing and most < (1 - s.price) * s.step[2]:
-        for j in s.moved[: s.state[MOVED]]:
-            k = s.labels[j]
-            if k >= len(s.counts) and s.sizes[k] == 1 and k != own and k != barred:
-                gain = (_together(row, s.blocks[j], s.weights) - s.price) * s.step[2]
+    for t in range(len(row) * (state.largest_sparse > state.largest_hidden)):
+        for at in range(s.block[row[t]].start, s.block[row[t]].end):
+            rival = s.cluster[s.listed[at].cluster]
+            if rival.sum == 0:
+                s.rivals[found], rival.sum = s.listed[at].cluster, 1e-300
+                found += 1
+            rival.sum += s.weights[t] * s.step[s.listed[at].count + 1]
+    if state.window == 0 or most >= (1 - state.price) * s.step[state.largest_hidden + 1]:
+        return found
+    recent = state.moved if state.moved <= state.window else 0
+    for at in range(-recent, state.window if state.window < state.pool else state.pool):
+        j = s.moved[at + recent] if at < 0 else s.pool[s.element[i].place + at]
+        k = s.element[j].label
+        rival = s.cluster[k]
+        if k >= len(s.counts) and rival.size <= state.largest_hidden and rival.sum == 0:
+            # A share is at most the sum over pairs, so one member must pull its weight.
+            share = rival.size * s.step[2] * _together(row, s.blocks[j], s.weights)
+            cost = state.price * s.step[rival.size + 1]
+            if share > most and len(s.observed):
+                cost *= _both_observed(s.observed[i], s.observed[j], s.weights)
+            if share - cost > most + TINY:
+                s.rivals[found], rival.sum = k, np.inf
+                found += 1
+    return found
+
+
+@inner
+def _both_observed(row: np.ndarray, other: np.ndarray, weights: np.ndarray) -> float:
+    total = 0.0
+    for t in range(len(row)):
+        total += weights[t] * (row[t] & other[t])
+    return total
+
+
+@pasted
+def _best_cluster(s: Table, i: int, barred: int) -> int:
+    """Return the cluster, new or old but not ``barred``, to which element i adds most."""
+    state, own, margin = s.state, np.int64(s.element[i].label), np.inf
+    best, most = own, _gain(s, i, own) if own >= 0 and own != barred else -1e300
+    if most < -TINY and state.clusters < len(s.cluster):
+        best, most = _free_cluster(s.cluster, s.free, state), 0.0
+    _sum_rows(s.gains, s.blocks[i], s.lanes)
+    for is_sparse in range(2):
+        found = len(s.counts)
+        if is_sparse:
+            bound = (1 - state.price) * s.step[state.largest_sparse + 1]
+            found = _nominate_sparse(s, i, most) if state.largest_sparse and most < bound else 0
+        for at in range(found):
+            k = np.int64(s.rivals[at]) if is_sparse else at
+            rival = s.cluster[k]
+            # Single precision only nominates, so rounding cannot make the search cycle.
+            share, rival.sum = rival.sum if is_sparse else 1.00001 * s.lanes[k], 0
+            if rival.size and k != own and k != barred:
+                # A sample that observes both also observes their block, so cost >= price * share.
+                gain = share - state.price * s.step[rival.size + 1]
+                gain = (1 - state.price) * share if len(s.observed) and share < np.inf else gain
+                gain = _gain(s, i, k) if gain > most else gain
+                margin = abs(most - gain) if abs(most - gain) < margin else margin
                 if gain > most + TINY:
                     best, most = k, gain
+    s.element[i].margin = margin
     return best
 
 
 @inner
-def _sweep(s: Table, elements: np.ndarray, barred: int) -> int:
-    """Move each of the elements to its best cluster, and count the moves."""
+def _place(s: Table, elements: np.ndarray, target: int) -> int:
+    """Move each element to a cluster, to NOWHERE, BACK, or to its BEST or BEST_OTHER cluster.
+
+    Returns how many moved.
+    """
     moves = 0
-    for i in elements:
-        k = _best_cluster(s, np.int64(i), barred)
-        if k != s.labels[i]:
-            _move(s, np.int64(i), k)
+    for at in range(len(elements)):
+        i = np.int64(elements[at])
+        own, k = np.int64(s.element[i].label), target
+        if target == BACK:
+            k = np.int64(s.element[i].origin)
+        elif target < NOWHERE:
+            k = _best_cluster(s, i, own if target == BEST_OTHER else NOWHERE)
+        if k != own:
+            _move(s, i, k)
             moves += 1
     return moves
 
 
 @inner
-def _tally(s: Table, k: int, members: np.ndarray) -> int:
-    """Count cluster k's members in each block, list the blocks met, and return their number."""
-    met = 0
-    if k < len(s.counts) and len(members) * len(s.weights) > len(s.tally):
-        for b, count in enumerate(s.counts[k]):
-            s.tally[b], s.met[met] = count, b
-            met += count > 0
-        return met
-    for i in members:
-        for b in s.blocks[i]:
-            if b:
-                s.met[met] = b
-                met += s.tally[b] == 0
-                s.tally[b] += 1
-    return met
-
-
-@inner
-def _merge(s: Table, k: int, forced: int) -> int:
-    """Join cluster k to its best partner if that pays or is forced; return the union or -1."""
-    members = s.queue[: _members(s, k, s.queue, np.int64(0))]
-    met, found = _tally(s, k, members), 0
-    for other in range(min(len(s.counts), len(s.sizes))):
-        if s.sizes[other] and other != k:
-            total, counts = 1e-300, s.counts[other]
-            for b in s.met[:met]:
-                ours, theirs = s.tally[b], counts[b]
-                total += s.block_weights[b] * (s.f[ours + theirs] - s.f[ours] - s.f[theirs])
-            s.rivals[found], s.sums[other] = other, total
-            found += 1
-    for b in s.met[:met]:
-        ours, s.tally[b] = s.tally[b], 0
-        for at in range(s.list_start[b], s.list_end[b]):
-            other, theirs = s.listed[at, 0], s.listed[at, 1]
-            if other != k:
-                if s.sums[other] == 0:
-                    s.rivals[found], s.sums[other] = other, 1e-300
-                    found += 1
-                s.sums[other] += s.block_weights[b] * (s.f[ours + theirs] - s.f[ours] - s.f[theirs])
-    for other in range(len(s.counts), len(s.sizes) if len(s.pairs) else 0):
-        if s.sizes[other] and other != k:
-            s.rivals[found] = other
-            found += 1
-            for i in members:
-                s.sums[other] += _affinity(s, np.int64(i), other)
-    partner, most = -1, -1e300
-    for other in s.rivals[:found]:
-        cost = s.f[s.sizes[k] + s.sizes[other]] - s.f[s.sizes[k]] - s.f[s.sizes[other]]
-        gain, s.sums[other] = s.sums[other] / cost - s.price, 0
-        if gain > most:
-            partner, most = other, gain
-    # Clusters far apart only fall back, unless their union makes room under the cap.
-    hopeful = most > -0.6 * s.price or s.state[OPEN] == len(s.sizes)
-    if partner < 0 or not (most > TINY or (forced and hopeful)):
-        return -1
-    if s.sizes[k] > s.sizes[partner]:
-        k, partner = partner, k
-    for i in s.queue[: _members(s, k, s.queue, np.int64(0))]:
-        _move(s, np.int64(i), partner)
-    return partner
-
-
-@inner
-def _finish(s: Table, undo: int) -> None:
-    """Keep or undo the moves made since the last call."""
-    for i in s.moved[: s.state[MOVED]]:
-        if undo:
-            _move(s, np.int64(i), np.int64(s.origin[i]))
-        s.origin[i] = UNMOVED
-    s.state[MOVED] = 0
-
-
-@inner
-def _shaken(s: Table) -> int:
-    """Queue the moved elements, and the rest of any cluster that changed by a tenth or more."""
-    moved, filled = s.moved[: s.state[MOVED]], 0
-    for i in moved:
-        if s.labels[i] != s.origin[i]:
-            s.sums[s.labels[i]] += 1
-            s.sums[s.origin[i]] += 1
-    for i in moved:
-        if 10 * s.sums[s.labels[i]] < s.sizes[s.labels[i]]:
-            s.queue[filled] = i
-            filled += 1
-    for i in moved:
-        for k in (s.labels[i], s.origin[i]):
-            if 10 * s.sums[k] >= s.sizes[k]:
-                filled = _members(s, np.int64(k), s.queue, filled)
-            s.sums[k] = 0
+def _members(ring: np.ndarray, k: int, queue: np.ndarray, filled: int) -> int:
+    """Append cluster k's elements to the queue, and return its new length."""
+    i = ring[len(queue) + k].after
+    while i < len(queue):
+        queue[filled] = i
+        filled += 1
+        i = ring[i].after
     return filled
 
 
-@inlined
+@inner
+def _partner(s: Table, k: int, forced: int) -> int:
+    """Return the cluster that k does best to join, if that pays or is forced; else -1."""
+    state, f, size, met, found = s.state, s.f, s.cluster[k].size, 0, 0
+    if k < len(s.counts) and size * len(s.weights) > len(s.block):
+        for b in range(len(s.block)):
+            s.block[b].tally, s.met[met] = s.counts[k, b], b
+            met += s.counts[k, b] > 0
+    else:
+        for at in range(_members(s.ring, k, s.queue, np.int64(0))):
+            row = s.blocks[s.queue[at]]
+            for t in range(len(row)):
+                if row[t]:
+                    s.met[met] = row[t]
+                    met += s.block[row[t]].tally == 0
+                    s.block[row[t]].tally += 1
+    for other in range(len(s.counts)):
+        if s.cluster[other].size:
+            total, counts = 1e-300, s.counts[other]
+            for at in range(met):
+                block, theirs = s.block[s.met[at]], np.uint32(counts[s.met[at]])
+                ours = np.uint32(block.tally)
+                total += block.weight * (f[(ours + theirs) * (other != k)] - f[ours] - f[theirs])
+            s.rivals[found], s.cluster[other].sum = other, total
+            found += 1
+    for at in range(met):
+        block = s.block[s.met[at]]
+        for place in range(block.start, block.end):
+            other, count = s.listed[place].cluster, s.listed[place].count
+            if other != k:
+                if s.cluster[other].sum == 0:
+                    s.rivals[found], s.cluster[other].sum = other, 1e-300
+                    found += 1
+                shared = f[block.tally + count] - f[block.tally] - f[count]
+                s.cluster[other].sum += block.weight * shared
+        block.tally = 0
+    partner, most = NOWHERE, -1e300
+    for at in range(found):
+        other = s.rivals[at]
+        rival = s.cluster[other]
+        shared, rival.sum = rival.sum, 0
+        if other != k:
+            cost = f[size + rival.size] - f[size] - f[rival.size]
+            if len(s.observed):
+                cost = TINY
+                for t in range(len(s.weights)):
+                    a, b = s.seen[k, t], s.seen[other, t]
+                    cost += s.weights[t] * (f[a + b] - f[a] - f[b])
+            if shared / cost - state.price > most:
+                partner, most = other, shared / cost - state.price
+    # Clusters far apart only fall back, unless their union makes room under the cap.
+    hopeful = most > -0.6 * state.price or state.clusters == len(s.cluster)
+    return partner if most > TINY or (forced and hopeful) else NOWHERE
+
+
+@pasted
+def _merge(s: Table, k: int, forced: int) -> int:
+    """Join cluster k to its partner, if it has one; return the union or -1."""
+    partner = _partner(s, k, forced)
+    if partner >= 0:
+        if s.cluster[k].size > s.cluster[partner].size:
+            k, partner = partner, k
+        _place(s, s.queue[: _members(s.ring, k, s.queue, np.int64(0))], partner)
+    return partner
+
+
+@pasted
+def _shaken(s: Table) -> int:
+    """Queue the moved elements, and the rest of any cluster that changed by a tenth or more."""
+    filled = 0
+    for at in range(s.state.moved):
+        element = s.element[s.moved[at]]
+        s.cluster[element.label].sum += element.label != element.origin
+        s.cluster[element.origin].sum += element.label != element.origin
+    for at in range(s.state.moved):
+        cluster = s.cluster[s.element[s.moved[at]].label]
+        if 10 * cluster.sum < cluster.size:
+            s.queue[filled] = s.moved[at]
+            filled += 1
+    for at in range(2 * s.state.moved):
+        element = s.element[s.moved[at >> 1]]
+        k = np.int64(element.origin if at & 1 else element.label)
+        if 10 * s.cluster[k].sum >= s.cluster[k].size:
+            filled = _members(s.ring, k, s.queue, filled)
+        s.cluster[k].sum = 0
+    return filled
+
+
+@pasted
 def _settle(s: Table, score: float, host: int) -> None:
-    """Let the neighbours adapt to a forced change; undo it all if ``score`` was better."""
-    nowhere, slack = np.int64(-1), TINY + 1e-12 * abs(score)
-    _sweep(s, s.moved[: s.state[MOVED]], nowhere)
+    """Let the neighbours adapt to a forced change."""
+    _place(s, s.moved[: s.state.moved], BEST)
     for _ in range(6):
-        if abs(s.score[0] - score) < slack:  # most changes simply fall back
+        if abs(s.state.score - score) < TINY + 1e-12 * abs(score):  # most changes just fall back
             break
-        if _sweep(s, s.queue[: _shaken(s)], nowhere) == 0:
-            host = _merge(s, host, np.int64(0)) if host >= 0 and s.sizes[host] else -1
+        if _place(s, s.queue[: _shaken(s)], BEST) == 0:
+            host = _merge(s, host, np.int64(0)) if host >= 0 and s.cluster[host].size else NOWHERE
             if host < 0:
                 break
-    _finish(s, np.int64(s.score[0] < score - slack))
 
 
-@inner
-def _dissolve(s: Table, k: int) -> int:
-    """Take every element out of cluster k, and queue them in random order."""
-    size = _members(s, k, s.queue, np.int64(0))
-    for at in range(size):
-        _move(s, np.int64(s.queue[at]), np.int64(-1))
-        s.state[RANDOM] = s.state[RANDOM] * 48271 % 2147483647
-        other = s.state[RANDOM] % (at + 1)
-        s.queue[at], s.queue[other] = s.queue[other], s.queue[at]
-    return size
-
-
-@inlined
-def _implant(s: Table, group: np.ndarray) -> int:
-    """Make the group a cluster, reusing one that is mostly inside it; return that cluster."""
-    host, shared, strays = -1, 0.0, 0
-    for i in group:
-        s.sums[s.labels[i]] += 1
-    for i in group:
-        k = s.labels[i]
-        if s.sums[k] > shared and 2 * s.sums[k] > s.sizes[k]:
-            host, shared = k, s.sums[k]
-        s.sums[k], s.marked[i] = 0, True
-    if host >= 0:
-        for i in s.queue[: _members(s, host, s.queue, np.int64(0))]:
-            if not s.marked[i]:
-                s.queue[strays] = i
-                strays += 1
-    else:
-        host = _free_cluster(s)
-    barred = host
-    if host < 0:  # the cap is reached, so some cluster must make room
-        host = s.state[RANDOM] % len(s.sizes)
-        strays = _dissolve(s, host)
-    for i in group:
-        _move(s, np.int64(i), host)
-        s.marked[i] = False
-    _sweep(s, s.queue[:strays], barred)
+@pasted
+def _host(s: Table, group: np.ndarray) -> int:
+    """Return the cluster that is most inside the group, if more than half of it is; else -1."""
+    host, shared = NOWHERE, 0.0
+    for at in range(len(group)):
+        s.cluster[s.element[group[at]].label].sum += 1
+    for at in range(len(group)):
+        k = np.int64(s.element[group[at]].label)
+        cluster = s.cluster[k]
+        if cluster.sum > shared and 2 * cluster.sum > cluster.size:
+            host, shared = k, cluster.sum
+        cluster.sum = 0
     return host
 
 
-@inlined
-def _nudge(s: Table, elements: np.ndarray) -> None:
-    """Force each element out of its cluster in turn, and see whether the others follow it."""
-    for at in range(len(elements)):
-        score, nowhere = s.score[0], np.int64(-1)
-        _sweep(s, elements[at : at + 1], np.int64(s.labels[elements[at]]))
-        moves = _sweep(s, elements[at + 1 :], nowhere) + _sweep(s, elements[:at], nowhere)
-        while moves:
-            moves = _sweep(s, elements, nowhere)
-        _finish(s, np.int64(s.score[0] < score + TINY))
+@pasted
+def _rebuild(s: Table, k: int, group: np.ndarray) -> int:
+    """Make cluster k, or if -1 any that suits, hold just the group; place anew what it held."""
+    state, strays, target = s.state, 0, BEST
+    if k < 0:
+        k, target = _host(s, group), BEST_OTHER
+        k = k if k >= 0 else _free_cluster(s.cluster, s.free, state)
+    if k < 0:  # the cap is reached, so some cluster must make room
+        k, target = state.random % len(s.cluster), BEST
+    for at in range(len(group)):
+        s.element[group[at]].marked = True
+    for at in range(_members(s.ring, k, s.queue, np.int64(0))):
+        if not s.element[s.queue[at]].marked:  # shuffled into the front of the queue
+            state.random = state.random * 48271 % 2147483647
+            other, stray = state.random % (strays + 1), s.queue[at]
+            s.queue[strays] = s.queue[other]
+            s.queue[other] = stray
+            strays += 1
+    for at in range(len(group)):
+        s.element[group[at]].marked = False
+    _place(s, s.queue[: strays * (target == BEST)], NOWHERE)
+    _place(s, group, k)
+    _place(s, s.queue[:strays], target)
+    return k
 
 
 @entry
-def improve(table: Table, action: int, elements: np.ndarray, bounds: np.ndarray) -> int:
+def improve(s: Table, action: int, elements: np.ndarray, bounds: np.ndarray) -> int:
     """Apply an action to each group ``elements[bounds[j]:bounds[j + 1]]``, or to its cluster.
 
-    SWEEP moves the elements one by one, and PAIR also lets them join hidden singles. These and
-    NUDGE take no groups. SWEEP, PAIR and MERGE return how many changes they made.
+    FILL makes it a cluster, SWEEP moves its elements one by one, and MERGE joins its cluster to
+    others while that pays; the last two count their changes. The rest are trials, undone if the
+    score falls. NUDGE forces it out of its cluster and lets all the ``elements`` follow.
     """
-    s: Table = by_pointer(table)  # type: ignore[call-arg]
-    moves, nowhere = 0, np.int64(-1)
-    s.state[PAIRING] = action >= REBUILD
-    for i in elements[: len(elements) * (action == PAIR)]:
-        if s.sizes[s.labels[i]] == 1:
-            s.origin[i], s.moved[s.state[MOVED]] = s.labels[i], i
-            s.state[MOVED] += 1
-    if action in (SWEEP, PAIR):
-        moves = _sweep(s, elements, nowhere)
-    elif action == NUDGE:
-        _nudge(s, elements)
+    moves, state = 0, s.state
     for at in range(len(bounds) - 1):
-        group, score = elements[bounds[at] : bounds[at + 1]], s.score[0]
-        k = np.int64(s.labels[group[0]])
-        if action == FILL:
-            k = _free_cluster(s)
-            for i in group:
-                _move(s, np.int64(i), k)
-        elif action == MERGE:
+        group, score = elements[bounds[at] : bounds[at + 1]], state.score
+        k = np.int64(s.element[group[0]].label)
+        if action <= SWEEP:
+            k = _free_cluster(s.cluster, s.free, state) if action == FILL else BEST
+            moves += _place(s, group, k)
+        elif action == NUDGE:
+            _place(s, group, BEST_OTHER)
+            followed = _place(s, elements[bounds[at + 1] :], BEST)
+            followed += _place(s, elements[: bounds[at]], BEST)
+            while followed:
+                followed = _place(s, elements, BEST)
+        elif action <= FORCE_MERGE:
             while k >= 0:
-                k = _merge(s, k, np.int64(0))
+                k = _merge(s, k, np.int64(action == FORCE_MERGE))
                 moves += k >= 0
+                if action == FORCE_MERGE:
+                    break
         else:
-            if action == FORCE_MERGE:
-                k = _merge(s, k, np.int64(1))
-            elif action == IMPLANT:
-                k = _implant(s, group)
-            else:
-                _sweep(s, s.queue[: _dissolve(s, k)], nowhere)
+            whole = action == IMPLANT
+            k = _rebuild(s, NOWHERE if whole else k, group[: len(group) * whole])
+        if action > NUDGE:
             _settle(s, score, k)
-    _finish(s, np.int64(0))
+        least = score + TINY if action == NUDGE else score - TINY - 1e-12 * abs(score)
+        if action >= NUDGE and state.score < least:
+            _place(s, s.moved[: state.moved], BACK)
+        for place in range(state.moved):
+            s.element[s.moved[place]].origin = UNMOVED
+        state.moved = 0
     return moves

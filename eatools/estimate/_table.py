@@ -1,102 +1,127 @@
-"""The arrays that the search kernels work on."""
+"""The arrays that the search kernels work on. Their use is set out in ``_search_kernels``."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eatools.estimate._draws import Draws
 
-LANES = 16
 UNMOVED = -2
-_MOST_PANELS = 8
-_NO_PAIRS = np.empty((0, 0))
+_MOST_DENSE = 128
+_LARGEST_HIDDEN = 12
+
+
+def _record(**fields: Any) -> np.dtype:
+    return np.dtype(list(fields.items()), align=True)
+
+
+# Numba passes every array as seven or more arguments, so related values share an array of records.
+_STATE = _record(
+    score=np.float64,
+    price=np.float64,
+    random=np.int64,
+    clusters=np.int64,  # how many are not empty
+    largest_sparse=np.int64,  # no cluster outside the dense ones has been larger
+    largest_hidden=np.int64,  # the size up to which those are hidden
+    window=np.int64,
+    moved=np.int64,  # the lengths in use of these three lists
+    pool=np.int64,
+    free=np.int64,
+)
+_ELEMENT = _record(
+    label=np.int32,
+    origin=np.int32,  # where it was before a trial, so that the trial can be undone
+    place=np.int32,  # where its window on the pool begins
+    marked=np.bool_,
+    margin=np.float64,  # by how much it last preferred its cluster to the next
+)
+_CLUSTER = _record(size=np.int32, is_stacked=np.bool_, sum=np.float64)
+_BLOCK = _record(start=np.int64, end=np.int64, tally=np.int32, weight=np.float64)
+_LINK = _record(after=np.int32, before=np.int32)
+_ENTRY = _record(cluster=np.int32, count=np.int32)
 
 
 class Table(NamedTuple):
-    """A clustering, and how each of its clusters meets each block of the draws."""
+    """A clustering, and how each of its clusters meets each block of the draws.
+
+    The fields ``marked``, ``sum`` and ``tally`` are scratch space, all zero between uses.
+    """
 
     blocks: np.ndarray  # (element, sample), as in Draws
+    observed: np.ndarray  # (element, sample); no rows if all is observed
     weights: np.ndarray
-    block_weights: np.ndarray
     f: np.ndarray
     step: np.ndarray  # f(x) - f(x - 1)
-    pairs: np.ndarray  # co-occurrence, or an empty matrix when the lists are used
-    price: float
-    hides_singles: bool
-    score: np.ndarray
-    state: np.ndarray
-    labels: np.ndarray
-    sizes: np.ndarray  # its length is the cap on clusters
-    after: np.ndarray  # a ring of elements per cluster, through the place n + cluster
-    before: np.ndarray
-    counts: np.ndarray  # (cluster, block), for the first clusters
-    gains: np.ndarray  # (cluster // LANES, block, cluster % LANES): weight * step[count + 1]
-    listed: np.ndarray  # (cluster, count) pairs of the other clusters, block by block
-    list_start: np.ndarray
-    list_end: np.ndarray
-    origin: np.ndarray  # where each moved element was, so that a trial can be undone
+    state: Any
+    element: np.ndarray
+    cluster: np.ndarray  # its length is the cap on clusters
+    block: np.ndarray
+    ring: np.ndarray  # a ring of elements per cluster, through the place n + cluster
+    seen: np.ndarray  # (cluster, sample): how many members are observed
+    counts: np.ndarray  # (dense cluster, block)
+    gains: np.ndarray  # (block, dense cluster): weight * step[count + 1]
+    listed: np.ndarray  # the listed clusters' counts, from each block's start to its end
+    free: np.ndarray  # a stack that holds every empty sparse cluster, and some that have filled
+    pool: np.ndarray  # members of hidden clusters, with similar ones close together
     moved: np.ndarray
-    margins: np.ndarray  # by how much each element last preferred its cluster to the next
-    # Scratch space; sums, tally and marked are all zero between uses.
     queue: np.ndarray
-    marked: np.ndarray
     rivals: np.ndarray
-    sums: np.ndarray
-    tally: np.ndarray
     met: np.ndarray
     lanes: np.ndarray
 
 
 def empty_table(
-    draws: Draws, f: np.ndarray, price: float, cap: int, expected: int, seed: int, by_pairs: bool
+    draws: Draws, f: np.ndarray, price: float, cap: int, expected: int, seed: int
 ) -> Table:
-    """Make a table with no element placed, and full counts for about ``expected`` clusters."""
-    n, n_blocks = len(draws.blocks), len(draws.sizes)
-    # Full counts may take as much room as the lists could, or a few megabytes.
-    affordable = max(draws.blocks.size, 2**20) // (LANES * n_blocks)
-    panels = min(-(-min(expected + 3, cap) // LANES), affordable, _MOST_PANELS)
-    if by_pairs or n_blocks > 2 * _MOST_PANELS * LANES * len(draws.weights):
-        panels = min(panels, 1)  # small blocks meet few clusters, so their lists are short
-    room = np.minimum(draws.sizes, 0 if by_pairs else max(0, cap - panels * LANES))
-    list_start = np.cumsum(room, dtype=np.int64) - room
-    rings = np.arange(n + cap + 1, dtype=np.int32)
-    step, large = f.copy(), np.square(draws.sizes, dtype=float).sum() > 24 * draws.blocks.size
+    """Make a table with no element placed, and about ``expected`` dense clusters."""
+    (n, n_samples), n_blocks = draws.blocks.shape, len(draws.sizes)
+    # Dense counts may take as much room as the lists could, or a few megabytes.
+    affordable = min(max(draws.blocks.size, 2**20) // n_blocks, _MOST_DENSE)
+    if n_blocks > 2 * _MOST_DENSE * n_samples:
+        affordable = min(affordable, 16)  # small blocks meet few clusters, so their lists are short
+    width = 16 * min(-(-min(expected + 3, cap) // 16), affordable // 16)
+    dense = min(width, cap)
+    hidden = _LARGEST_HIDDEN if draws.has_large_blocks else 0
+    room = np.minimum(draws.sizes, min(cap - dense, n // (hidden + 1)))
+
+    state = np.zeros(1, _STATE)[0]
+    state["price"], state["random"], state["largest_hidden"] = price, seed, hidden
+    state["free"] = cap - dense
+    element, cluster = np.zeros(n, _ELEMENT), np.zeros(cap, _CLUSTER)
+    element["label"], element["origin"], cluster["is_stacked"] = -1, UNMOVED, True
+    block, ring = np.zeros(n_blocks, _BLOCK), np.empty(n + cap + 1, _LINK)
+    block["start"] = block["end"] = np.cumsum(room, dtype=np.int64) - room
+    block["weight"] = draws.block_weights
+    ring["after"] = ring["before"] = np.arange(len(ring), dtype=np.int32)
+    step = f.copy()
     step[1:] -= f[:-1]
     return Table(
         blocks=draws.blocks,
+        observed=draws.observed,
         weights=draws.weights,
-        block_weights=draws.block_weights,
         f=f,
         step=step,
-        pairs=draws.pairs if by_pairs else _NO_PAIRS,
-        price=float(price),
-        hides_singles=bool(large) and not by_pairs,
-        score=np.zeros(1),
-        state=np.array([seed, 0, 0, 0, 0, 0], np.int64),
-        labels=np.full(n, -1, np.int32),
-        sizes=np.zeros(cap, np.int64),
-        after=rings,
-        before=rings.copy(),
-        counts=np.zeros((panels * LANES, n_blocks), np.int32),
-        gains=_aligned_zeros(panels * n_blocks * LANES).reshape(panels, n_blocks, LANES),
-        listed=np.empty((room.sum(), 2), np.int32),
-        list_start=list_start,
-        list_end=list_start.copy(),
-        origin=np.full(n, UNMOVED, np.int32),
+        state=state,
+        element=element,
+        cluster=cluster,
+        block=block,
+        ring=ring,
+        seen=np.zeros((cap if draws.is_partial else 0, n_samples), np.int32),
+        counts=np.zeros((dense, n_blocks), np.int32),
+        gains=_aligned_zeros(n_blocks * width).reshape(n_blocks, width),
+        listed=np.empty(room.sum(), _ENTRY),
+        free=np.arange(cap - 1, dense - 1, -1, dtype=np.int32),
+        pool=np.empty(n, np.int32),
         moved=np.empty(n, np.int32),
-        margins=np.zeros(n),
         queue=np.empty(n, np.int32),
-        marked=np.zeros(n, np.bool_),
-        rivals=np.empty(cap, np.int64),
-        sums=np.zeros(cap),
-        tally=np.zeros(n_blocks, np.int32),
-        met=np.empty(n_blocks, np.uint32),
-        lanes=np.empty(LANES, np.float32),
+        rivals=np.empty(cap, np.int32),
+        met=np.empty(max(n_blocks, n_samples), np.uint32),
+        lanes=np.empty(width, np.float32),
     )
 
 
 def _aligned_zeros(size: int) -> np.ndarray:
-    """Start on a cache line, so that each row of gains lies in one."""
-    padded = np.zeros(size + LANES, np.float32)
-    skip = -padded.ctypes.data // 4 % LANES
+    """Start on a cache line, so that each 16 gains lie in one."""
+    padded = np.zeros(size + 16, np.float32)
+    skip = -padded.ctypes.data // 4 % 16
     return padded[skip : skip + size]

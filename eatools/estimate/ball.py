@@ -12,7 +12,7 @@ from eatools.estimate._draws import by_size
 from eatools.estimate._inputs import given_or_estimated, partitions, per_sample_array
 from eatools.estimate._losses import Loss
 from eatools.estimate.display import Displayed
-from eatools.samples import SAMPLE
+from eatools.samples import SAMPLE, compact_form
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,7 +30,7 @@ class CredibleBall(Displayed):
         ``farthest``, the farthest of those with fewest clusters (``coarsest``), and of those with
         most (``finest``). Of tied samples the first is given.
     partitions : pandas.DataFrame
-        Those three samples' labels, one column each.
+        Those three samples' labels, one column each; missing where unobserved.
     distances : xarray.DataArray
         Each sample's distance from the estimate, with its ``n_clusters`` and ``weight``.
     """
@@ -71,7 +71,8 @@ def credible_ball(
     Parameters
     ----------
     z
-        A sample array of partitions. Sample weights count.
+        A sample array of partitions. Sample weights count, and each distance is on the elements
+        that its sample observes.
     labels
         The centre, as for :func:`expected_loss`; by default the point estimate under ``loss``.
     level
@@ -93,7 +94,8 @@ def credible_ball(
     0.375
     """
     level = check_number("level", level, above=0, at_most=1)
-    samples, draws = partitions(z, "credible_ball")
+    z = compact_form(z)
+    samples, draws = partitions(z, "credible_ball", partial=True)
     rule = Loss(loss, samples.n_elements, a)
     codes, _ = given_or_estimated(labels, z, samples.elements, seed, loss, a)
     distances, counts = rule.per_sample(draws, codes), draws.n_clusters()
@@ -110,13 +112,15 @@ def credible_ball(
     rows = [np.argmax(m & (distances >= distances[m].max() - 1e-10)) for m in among.values()]
     names = pd.Index(list(among), name="bound")
     bounds = {"sample": samples.samples[rows], "distance": distances[rows]}
-    edges = np.column_stack([by_size(draws.labels[row]) + 1 for row in rows])
+    edges = pd.DataFrame(-1, samples.elements, names)
+    for name, row in zip(names, draws.labels[rows], strict=True):
+        edges.loc[row >= 0, name] = by_size(row[row >= 0]) + 1
     return CredibleBall(
         radius=float(radius),
         level=level,
         coverage=round(float(draws.weights[inside].sum()), 12),
         bounds=pd.DataFrame({**bounds, "n_clusters": counts[rows]}, names),
-        partitions=pd.DataFrame(edges.astype(np.int64), samples.elements, names),
+        partitions=edges.astype("Int64").mask(edges < 0) if draws.is_partial else edges,
         distances=per_sample_array(z, distances, "distance", rule).assign_coords(
             {"n_clusters": (SAMPLE, counts), "weight": (SAMPLE, draws.weights)}
         ),

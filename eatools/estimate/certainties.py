@@ -8,12 +8,15 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import counted
+from eatools._parallel import spans
 from eatools.estimate._draws import Draws
 from eatools.estimate._inputs import given_or_estimated, partitions
 from eatools.estimate._losses import Loss
 from eatools.estimate.display import Displayed
 from eatools.estimate.features import feature_certainty, uses_faro
 from eatools.samples import compact_form
+
+_CELLS_PER_STEP = 2**20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,8 +30,10 @@ class Certainty(Displayed):
         ``runner_up``, the other cluster of highest mean co-occurrence (missing if the element
         never meets another); and that mean, ``runner_up_certainty``.
     clusters : pandas.DataFrame
-        By falling size: ``size``; ``certainty``, the mean over the members; and ``entropy``,
-        the cluster's mean projection entropy in nats, which is 0 if no sample splits it.
+        By falling size: ``size``; ``certainty``, the share of its pairs that a sample keeps
+        together; ``entropy``, the cluster's mean projection entropy in nats, which is 0 if no
+        sample splits it; and ``stability``, its mean best Jaccard index with a sample's blocks,
+        which also falls when samples merge it with others.
     """
 
     elements: pd.DataFrame
@@ -49,7 +54,7 @@ def certainty(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Any:
 
     An element's certainty is the chance that a sample puts it with a random other member of its
     cluster. For a cluster of one, it is the chance that a sample leaves the element alone. No
-    n x n matrix is made.
+    n x n matrix is made. Only observed pairs count, and a value with none behind it is NaN.
 
     Parameters
     ----------
@@ -78,33 +83,66 @@ def certainty(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Any:
     z = compact_form(z)
     if uses_faro(z, labels=labels):
         return feature_certainty(z, labels, seed)
-    samples, draws = partitions(z, "certainty")
+    samples, draws = partitions(z, "certainty", partial=True)
     codes, names = given_or_estimated(labels, z, samples.elements, seed)
     sizes = np.bincount(codes)
-    sums, runner_up, share = draws.together(codes)
-    own = sums / np.maximum(sizes[codes] - 1, 1)
-    for element in np.flatnonzero(sizes[codes] == 1):
-        own[element] = draws.weights[draws.blocks[element] == 0].sum()
-    own = np.round(own, 12)  # so that "always" is exactly 1
+    shared, pairs, runner_up, share = draws.together(codes)
+    alone = np.flatnonzero(sizes[codes] == 1)
+    shared[alone], pairs[alone] = _left_alone(draws, alone)
+    entropies, stabilities = _against_blocks(draws, codes)
     others = pd.Series(names).convert_dtypes().array.take(runner_up, allow_fill=True)
     elements = {
         "cluster": names[codes],
-        "certainty": own,
+        "certainty": _share(shared, pairs),
         "runner_up": others,
         "runner_up_certainty": np.round(share, 12),
     }
     clusters = {
         "size": sizes,
-        "certainty": np.bincount(codes, own) / sizes,
-        "entropy": _entropies(draws, codes, sizes),
+        "certainty": _share(np.bincount(codes, shared), np.bincount(codes, pairs)),
+        "entropy": entropies,
+        "stability": stabilities,
     }
     return Certainty(pd.DataFrame(elements, samples.elements), pd.DataFrame(clusters, names))
 
 
-def _entropies(draws: Draws, codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    f = Loss("vi", len(codes)).f
-    counts, met, bounds = draws.meet(codes)
-    clusters = np.repeat(np.arange(len(sizes)), np.diff(bounds))
-    shared = np.bincount(clusters, draws.block_weights[met] * f[counts], len(sizes))
-    entropies = (f[sizes] - shared) / sizes
-    return np.where(entropies > 1e-11, entropies, 0.0)
+def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Divide, with NaN for 0 / 0. The rounding makes "always" exactly 1, and "never" 0."""
+    return np.round(part / np.where(whole > 0, whole, np.nan), 12) + 0.0
+
+
+def _left_alone(draws: Draws, elements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the weight of the samples that leave each element alone, and of those that tell."""
+    alone = draws.blocks[elements] == 0
+    if not draws.is_partial:
+        return np.einsum("et,t->e", alone, draws.weights), np.ones(len(elements))
+    telling, weights = draws.observed[elements], draws.weights * (draws.n_observed > 1)
+    return np.einsum("et,t->e", alone & telling, weights), np.einsum("et,t->e", telling, weights)
+
+
+def _against_blocks(draws: Draws, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each cluster's entropy and stability, from its observed members in each sample."""
+    f, n_samples = Loss("vi", len(codes)).f, len(draws.weights)
+    (counts, met, bounds), seen = draws.meet(codes), draws.seen(codes)
+    entropies, stabilities = np.empty((2, len(seen)))
+    for first, last in spans(len(seen), _CELLS_PER_STEP // n_samples):
+        sizes = np.broadcast_to(seen[first:last], (last - first, n_samples)).ravel()
+        entries = slice(bounds[first], bounds[last])
+        inside, blocks = counts[entries], met[entries]
+        rows = np.arange(last - first).repeat(np.diff(bounds[first : last + 1]))
+        cells, divisors = rows * n_samples + draws.samples[blocks], np.maximum(sizes, 1)
+
+        def mean(values: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+            parts = (
+                x.reshape(-1, n_samples) @ draws.weights for x in (values * evidence, evidence)
+            )
+            return _share(*parts)
+
+        split = (f[sizes] - np.bincount(cells, f[inside], len(sizes))) / divisors
+        entropies[first:last] = mean(split, divisors - 1.0)
+        # A member that is alone in a sample is in no entry, and its block matches it alone.
+        best = (np.bincount(cells, inside, len(sizes)) < sizes) / divisors
+        np.maximum.at(best, cells, inside / (sizes[cells] + draws.sizes[blocks] - inside))
+        stabilities[first:last] = mean(best, np.minimum(sizes, 1.0))
+    entropies[(np.bincount(codes) == 1) | (entropies < 1e-11)] = 0.0
+    return entropies, stabilities

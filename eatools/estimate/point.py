@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from eatools._checks import check_choice, check_count, random_generator
+from eatools._checks import check_choice, check_count, listed, random_generator
 from eatools.estimate._draws import Draws, by_size
 from eatools.estimate._inputs import cluster_codes, cluster_series, partitions, per_sample_array
 from eatools.estimate._losses import Loss
 from eatools.estimate.features import estimate_features, expected_faro, uses_faro
-from eatools.samples import compact, compact_form
+from eatools.samples import SampleSet, compact, compact_form
+
+_LINEAR_WILL_DO = "use the loss 'vi' or 'binder'"
 
 
 def expected_loss(
@@ -22,6 +24,8 @@ def expected_loss(
     per_sample: bool = False,
 ) -> xr.DataArray:
     """Return the mean loss between a clustering and the samples.
+
+    Each sample is compared on the elements that it observes.
 
     Parameters
     ----------
@@ -52,10 +56,13 @@ def expected_loss(
     >>> ea.expected_loss(z, ["x", "x", "y", "y"], "binder", per_sample=True).values
     array([0.   , 0.375])
     """
+    z = compact_form(z)
     if uses_faro(z, loss, labels):
         return expected_faro(z, labels, a, per_sample)
-    samples, draws = partitions(z, "expected_loss")
+    samples, draws = partitions(z, "expected_loss", partial=True)
     rule = Loss("vi" if loss is None else loss, samples.n_elements, a)
+    if not rule.is_per_sample:
+        samples.require_observed(f"the loss {rule.name!r}", _LINEAR_WILL_DO)
     codes, _ = cluster_codes(labels, z, samples.elements)
     if per_sample:
         return per_sample_array(z, rule.per_sample(draws, codes), "loss", rule)
@@ -76,6 +83,9 @@ def point_estimate(
 
     Up to 8 elements, every partition is tried. Beyond that the search is a heuristic: it moves
     elements, and merges, splits and rebuilds clusters, from several starts.
+
+    Where elements are unobserved, the search works under ``"vi"`` and ``"binder"``, and every
+    element must be observed at least once.
 
     Parameters
     ----------
@@ -124,16 +134,34 @@ def point_estimate(
     z = compact_form(z)
     if uses_faro(z, loss):
         return estimate_features(compact(z), rng, a, max_clusters, method, starts)
-    samples, draws = partitions(z, "point_estimate")
+    samples, draws = partitions(z, "point_estimate", partial=True)
     n = samples.n_elements
     rule = Loss("vi" if loss is None else loss, n, a)
     cap = n if max_clusters is None else min(n, check_count("max_clusters", max_clusters))
+    if not rule.is_linear:
+        samples.require_observed(f"an estimate under the loss {rule.name!r}", _LINEAR_WILL_DO)
+    _require_evidence(samples, draws)
     if method == "draws":
+        samples.require_observed("the best of the samples", "use the search")
         labels = _best_draw(draws, rule, cap)
     else:
         labels = by_size(minimize(draws, rule, cap, starts, rng))
     value = rule.expected(draws, labels)
     return cluster_series(labels, samples.elements, **rule.attrs, expected_loss=value)
+
+
+def _require_evidence(samples: SampleSet, draws: Draws) -> None:
+    """Refuse to place an element of which the samples say nothing."""
+    if not draws.is_partial:
+        return
+    unseen = ~draws.observed.any(axis=1, where=draws.weights > 0)
+    if unseen.any():
+        raise ValueError(
+            f"no sample{'' if draws.weights.all() else ' with any weight'} observes "
+            f"{listed(samples.elements[unseen])}, so nothing says where "
+            f"{'it belongs' if unseen.sum() == 1 else 'they belong'}; leave out such elements "
+            "(z.drop_sel in Python), or add samples"
+        )
 
 
 def _best_draw(draws: Draws, loss: Loss, cap: int) -> np.ndarray:

@@ -20,6 +20,7 @@ from eatools.samples.names import RECURRENCE_BASE as RECURRENCE_BASE
 from eatools.samples.names import SAMPLE as SAMPLE
 from eatools.samples.names import WEIGHT as WEIGHT
 from eatools.samples.names import name_order as name_order
+from eatools.samples.numbering import renumbered as renumbered
 from eatools.samples.posterior import from_posterior
 from eatools.samples.sampleset import SampleSet as SampleSet
 from eatools.samples.sampleset import compact as compact

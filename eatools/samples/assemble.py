@@ -8,8 +8,8 @@ import pandas as pd
 import xarray as xr
 from scipy import sparse
 
-from eatools._checks import listed
-from eatools._labels import repeated_names, with_names
+from eatools._errors import InputError, Keyword
+from eatools._labels import aligned_labels, with_names
 from eatools.samples.duck import CompactArray
 from eatools.samples.names import (
     BLOCK,
@@ -54,29 +54,13 @@ def flat_coords(array: xr.DataArray) -> dict[Any, Any]:
     return {name: coord.variable for name, coord in array.reset_index(stacked).coords.items()}
 
 
-def positions_by_name(given: pd.Index, index: pd.Index, name: str, dim: str) -> np.ndarray:
-    """Return where each name of ``index`` is among those that the argument ``name`` came with."""
-    if given.equals(index):
-        return np.arange(len(index))
-    if given.has_duplicates:
-        raise ValueError(f"{name} has several values for the {dim} {listed(repeated_names(given))}")
-    positions = given.to_flat_index().get_indexer(index.to_flat_index())
-    if (positions < 0).any():
-        raise ValueError(f"{name} has no value for the {dim} {listed(index[positions < 0])}")
-    return positions
-
-
 def along(values: Any, index: pd.Index, name: str, dim: str) -> np.ndarray:
     """Return one number for each name of ``index``; values that have names are matched by them."""
-    if isinstance(values := with_names(values), pd.Series):
-        values = values.iloc[positions_by_name(values.index, index, name, dim)]
+    values = aligned_labels(values, index, name, dim)
     try:
-        numbers = np.asarray(values, dtype=float)
+        return np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be numbers, one for each {dim}: {error}") from error
-    if numbers.shape != (len(index),):
-        raise ValueError(f"{name} has {numbers.size:,} values for {len(index):,} {dim}s")
-    return numbers
 
 
 def weight_coords(
@@ -105,7 +89,11 @@ def finish(
     if counts not in (None, True, False):
         raise TypeError(f"counts must be True, False or None, not {counts!r}")
     if recurrence_base is not None and not counts:
-        raise ValueError("recurrence_base applies to occurrence numbers; add counts=True")
+        raise InputError(
+            Keyword("recurrence_base"),
+            " applies to occurrence numbers; add ",
+            Keyword("counts", True),
+        )
     if counts:
         blocks = store.to_blocks().blocks
         default = max(1.0, float(blocks.data.max(initial=0)))
@@ -116,9 +104,12 @@ def finish(
     elif isinstance(store, BlockStore):
         if store.dtype != bool and counts is None:
             found = axes_of(labelled(CompactArray(store), coords)).first_number(store)
-            raise ValueError(
-                f"an element occurs other than 0 or 1 times: {found}. Pass counts=False for "
-                "presence only, or counts=True to keep the numbers (which ranks by abundance)"
+            raise InputError(
+                f"an element occurs other than 0 or 1 times: {found}. Pass ",
+                Keyword("counts", False),
+                " for presence only, or ",
+                Keyword("counts", True),
+                " to keep the numbers (which ranks by abundance)",
             )
         store = BlockStore(store.blocks.astype(bool, copy=False), store.n_samples, store.width)
         store = store.tightest()

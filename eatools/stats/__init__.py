@@ -1,5 +1,6 @@
 """Statistics of a sample array: block sizes, CUOT, entropy and occurrence."""
 
+from eatools.stats._blocks import label_counts as label_counts
 from eatools.stats.entropies import block_information, entropy, per_element_information
 from eatools.stats.greedy import entropy_order
 from eatools.stats.grid import entropy_grid

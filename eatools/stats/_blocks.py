@@ -35,13 +35,17 @@ def block_totals(samples: SampleSet) -> np.ndarray:
         return samples.blocks.sum(axis=1, dtype=np.float64).reshape(shape)
     if (labels := samples.labels) is None:
         return np.diff(samples.blocks.indptr).astype(np.float64).reshape(shape)
+    return label_counts(labels, samples.width)
 
+
+def label_counts(labels: np.ndarray, width: int) -> np.ndarray:
+    """Count each label of a (sample, element) table, as (sample, block) floats. -1 is skipped."""
     from eatools.stats._kernels import count_labels
 
-    totals = np.empty(shape)
+    totals = np.empty((len(labels), width))
     thread_map(
         lambda span: count_labels(labels[slice(*span)], totals[slice(*span)]),
-        spans(samples.n_samples, _LABELS_PER_TASK // samples.n_elements),
+        spans(len(labels), _LABELS_PER_TASK // labels.shape[1]),
     )
     return totals
 

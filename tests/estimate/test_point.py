@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,8 +84,8 @@ def test_the_search_itself_finds_what_enumeration_does(case, loss, cap):
 @given(st.integers(0, 999), st.sampled_from(COSTS), st.sampled_from([3, 40, 90]), st.booleans())
 def test_the_running_score_stays_true_with_many_clusters(seed, loss, cap, large):
     rows, rng = noisy_draws(90, 7, 2 if large else 30, 0.4, seed), np.random.default_rng(seed)
-    goal = Goal(Draws.of(rows, rng.random(7)), Loss(loss[0], 90).f, 1 - loss[1] / 2, cap)
-    goal = replace(goal, by_pairs=loss[0] == "binder" and seed % 2 == 0)
+    seen = np.where(rng.random(rows.shape) < 0.2 * (seed % 2), -1, rows)
+    goal = Goal(Draws.of(seen, rng.random(7)), Loss(loss[0], 90).f, 1 - loss[1] / 2, cap)
     climber = Climber(goal, rng.integers(90, size=90), rng)
     for step in (climber.descend, climber.shake, lambda: climber.borrow(list(rows))):
         before = climber.score
