@@ -103,6 +103,8 @@ def by_position(table: Any, values: Any, name: str = "y") -> np.ndarray:
         )
     if isinstance(values, list):  # numpy would turn a NaN among names into the name "nan"
         values = np.array(values, dtype=object)
+    elif isinstance(values, pd.Series):  # scikit-learn would turn nullable integers into floats
+        values = values.to_numpy()
     return column_or_1d(values, warn=True)
 
 

@@ -27,6 +27,7 @@ def test_names_are_kept(iris):
     assert model.objects_["class"].to_dict() == labels.to_dict()
     assert model.assign(data).index.equals(data.index)
     assert model.feature_names_in_.tolist() == data.columns.tolist()
+    assert model.fit(data, (labels == "setosa").astype("Int64")).classes_.dtype.kind == "i"
 
 
 @pytest.mark.parametrize("kind", [StolpClassifier, Censor, GradSelector])
