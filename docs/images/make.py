@@ -22,7 +22,7 @@ def iris_figures():
     iris = ea.datasets.iris()
     z = ea.sample_mixture(iris.drop(columns="class"), seed=0)
     tree = ea.agglomerate(z)
-    save(ea.plot.summary(z, tree, data=iris, labels="class", max_leaves=22), "iris", dpi=120)
+    save(ea.plot.summary(z, tree, data=iris, labels="class"), "iris", dpi=120)
     labels = [iris["class"], ea.cut(tree, 3), iris["petal_length"]]
     save(ea.plot.heatmap(z, tree, labels=labels), "heatmap")
 

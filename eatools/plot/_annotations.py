@@ -15,8 +15,7 @@ from eatools._labels import aligned_labels
 from eatools.plot._margin import MOST_LEGEND_CLASSES, Margin, legend_size, swatches
 from eatools.plot.style import class_colors, unclustered_label
 from eatools.plot.theme import MISSING_COLOR, color_map, font_size, palette
-from eatools.tree.arrays import TreeArrays
-from eatools.tree.labels import leaf_labels
+from eatools.tree import TreeArrays, leaf_labels
 
 _MOST_NUMBERED_CLASSES = 100
 _BAR_LENGTH = 55

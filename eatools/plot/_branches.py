@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from eatools.plot._annotations import Annotation
 from eatools.plot._margin import size_in_points
 from eatools.plot.theme import faded, font_size, ink, line_width
-from eatools.tree.arrays import TreeArrays
+from eatools.tree import TreeArrays
 
 _STRIP_CELLS = 20
 _MOST_SEPARATE_ROWS = 1000
@@ -206,7 +206,9 @@ class Branches:
         """Mark well supported clades, with the percentage where it fits; return the key."""
         arrays = self.arrays
         nodes = np.flatnonzero((self.above >= 0) & (arrays.sizes > 1))
-        nodes = nodes[arrays.heights[self.above[nodes]] > arrays.heights[nodes]]
+        nodes = nodes[
+            arrays.heights[self.above[nodes]] > arrays.heights[nodes]
+        ]  # not within a fork
         support = np.array([arrays.data[node].get("support") for node in nodes], dtype=float)
         if np.isnan(support).all():
             return []

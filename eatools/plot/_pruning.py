@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eatools.tree.arrays import TreeArrays
+from eatools.tree import TreeArrays, is_share
 
 _APART = 0.2  # the gap, as a share of the axis, that sets a clade apart
 # A side branch breaks up the wedge above it. This many elements may come loose for each of its own:
@@ -32,11 +32,11 @@ class _Trunk(NamedTuple):
     sides: list[list[int]]  # what joins at each node but the last
 
 
-def prune(arrays: TreeArrays, tops: np.ndarray, rows: int, scale: float) -> Rows:
-    """Fit the tree in ``rows`` rows without opening ``tops``. ``scale`` is the range of heights."""
+def prune(arrays: TreeArrays, tops: np.ndarray, rows: int) -> Rows:
+    """Fit the tree in ``rows`` rows without opening ``tops``."""
     if rows >= len(tops):
         return Rows(tops, tops[:0])
-    trunks = _Trunks(arrays, tops, scale)
+    trunks = _Trunks(arrays, tops)
     chosen = trunks.best_branches(rows)
     while True:
         for trim in (True, False):
@@ -53,8 +53,9 @@ def _in_order(arrays: TreeArrays, nodes: list[int]) -> np.ndarray:
 
 
 class _Trunks:
-    def __init__(self, arrays: TreeArrays, tops: np.ndarray, scale: float) -> None:
-        self.arrays, self.scale, self.closed = arrays, scale, set(tops.tolist())
+    def __init__(self, arrays: TreeArrays, tops: np.ndarray) -> None:
+        self.arrays, self.closed = arrays, set(tops.tolist())
+        self.scale = 1.0 if is_share(arrays.method) else arrays.heights.max() or 1.0
         self.sizes, self.heights = arrays.sizes.tolist(), arrays.heights.tolist()
         self.known: dict[int, _Trunk] = {}
 
@@ -109,12 +110,15 @@ class _Trunks:
             for side in sides:
                 size = self.sizes[side]
                 apart = size >= least and self.gap(self.trunk(side).nodes) >= _APART * self.scale
+                # Within a cluster, only a split into comparable parts is more than a detail.
+                height, share = self.heights[node] / self.scale, size / self.sizes[node]
+                major = size >= large and (height > 0.5 or (height > _APART / 2 and share >= 0.2))
                 if (apart and loosened <= _LOOSE_IF_APART * size) or (
-                    size >= large and loosened <= _LOOSE_IF_LARGE * size
+                    major and loosened <= _LOOSE_IF_LARGE * size
                 ):
                     worthy.append(side)
                     loosened = 0
-                elif self.heights[node] <= self.scale / 2:  # higher ones are in no cluster anyway
+                elif height <= 0.5:  # higher ones are in no cluster anyway
                     loosened += size
         return worthy
 
@@ -129,11 +133,20 @@ class _Trunks:
             # Part of a fork is no clade.
             while 0 < end < len(sides) and self.heights[nodes[end]] == self.heights[nodes[end - 1]]:
                 end += 1
-            if trim and (gap := self.gap(nodes[end:])) >= _APART * self.scale:
-                # Outliers would stretch the wedge, and hide how tight the cluster is.
-                limit = max(self.joins_at(nodes[end]) - gap / 2, self.scale / 2)
-                while end < len(sides) and self.heights[nodes[end]] > limit:
-                    end += 1
+            if trim:
+                end += self.outlying(nodes[end:])
             wedges.append(nodes[end])
             loose += [side for fork in sides[:end] for side in fork if side not in shown]
         return wedges, loose
+
+    def outlying(self, nodes: list[int]) -> int:
+        """Count the top merges of a trunk that would stretch its wedge and hide how tight it is."""
+        heights, count = self.arrays.heights[nodes], 0
+        if (gap := self.gap(nodes)) >= _APART * self.scale:
+            count = int((heights > max(self.joins_at(nodes[0]) - gap / 2, self.scale / 2)).sum())
+        if self.arrays.method == "paper":
+            # By this rule a stranger raises a large group only a little, though many times over.
+            steep = (heights[:-1] > 4 * heights[1:]) & (heights[:-1] > _APART / 4 * self.scale)
+            steep &= self.arrays.sizes[nodes[1:]] >= 0.8 * self.sizes[nodes[0]]
+            count = max([count, *(np.flatnonzero(steep) + 1).tolist()])
+        return min(count, len(nodes) - 1)

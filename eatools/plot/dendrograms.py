@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import networkx as nx
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from eatools._checks import check_count
@@ -18,11 +20,10 @@ from eatools.plot._margin import (
     text_width,
 )
 from eatools.plot._pruning import Rows, prune
-from eatools.plot.style import get_axes, new_axes, plain
+from eatools.plot.style import get_axes, new_axes
 from eatools.plot.theme import figure_size, font_size, guide_style
-from eatools.tree.arrays import TreeArrays, tree_arrays
-from eatools.tree.cutting import clades, cut
-from eatools.tree.labels import clade_name
+from eatools.tree import TreeArrays, clade_name, clades, cut, is_share, tree_arrays
+from eatools.tree.rules import HALFWAY
 
 _MOST_NAMED_ROWS = 160  # what one page holds at a legible size
 
@@ -33,6 +34,7 @@ def dendrogram(
     labels: Any = None,
     k: int | None = None,
     height: float | None = None,
+    min_size: int | None = None,
     collapse: bool = True,
     max_size: int | None = None,
     max_leaves: int | None = None,
@@ -41,8 +43,9 @@ def dendrogram(
     legend: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a tree, with each merge at the entropy of the subset it makes.
+    """Draw a tree, with each merge at its height by the tree's method.
 
+    Merges of equal height, such as those of groups that never meet, are drawn as one fork.
     If :func:`~eatools.bootstrap` has set ``support``, well supported clades get a dot, and the
     percentage is written on each branch that has room for it.
 
@@ -53,10 +56,11 @@ def dendrogram(
     labels
         Colour by these: the name of an element coordinate, or one label per element (a Series is
         matched by name). A DataFrame, or a list of those, gives several strips of colour.
-    k, height
+    k, height, min_size
         Mark where :func:`~eatools.cut` would cut, and add a strip of colours for its clusters.
+        Outliers are grey.
     collapse
-        Draw each group of zero entropy, which no sample splits, as one leaf.
+        Draw each group at height 0, which no sample splits, as one leaf.
     max_size
         Draw each clade of at most this many elements as one leaf. With ``labels``, such a leaf
         is named by its class counts, as in "50 setosa".
@@ -82,13 +86,15 @@ def dendrogram(
     """
     arrays = tree_arrays(tree)
     annotations = given = leaf_annotations(arrays, labels, colors)
-    clusters, level = _cut(tree, k, height)
-    if clusters is not None:
+    level = None
+    if (k, height, min_size) != (None, None, None):
+        clusters = cut(tree, k, height=height, min_size=min_size).astype("category")
+        level = _cut_level(arrays, clusters, k, height)
         annotations = leaf_annotations(arrays, [*(a.labels for a in given), clusters], colors)
-    tops = clades(arrays, height=0 if collapse else None, max_size=max_size)
+    tops = _closed_clades(arrays, collapse, max_size)
     rows = Rows(tops, tops[:0])
     if max_leaves is not None:
-        rows = prune(arrays, tops, check_count("max_leaves", max_leaves), arrays.heights.max())
+        rows = prune(arrays, tops, check_count("max_leaves", max_leaves))
 
     pruned = max_size is not None or max_leaves is not None
     n_rows = len(rows.tops) + bool(len(rows.loose))
@@ -99,7 +105,7 @@ def dendrogram(
         rows = Rows(
             arrays.order, rows.loose
         )  # with no name to give its size, a group keeps its rows
-    texts = _row_names(arrays, rows, given, pruned) if named else []
+    texts = _row_names(arrays, rows, annotations if pruned else given, pruned) if named else []
     if ax is None:
         ax, room = _new_axes(texts, annotations if legend else [])
     else:
@@ -112,7 +118,9 @@ def dendrogram(
     support_key = branches.draw_support(ax)
     if level is not None:
         ax.axvline(level, zorder=1, **guide_style())
-    ax.set_xlabel(height_name(tree))
+    ax.set_xlabel(
+        arrays.height_label + "\n(0: always together, 1: never)" * is_share(arrays.method)
+    )
     margin = Margin(ax)
     if named:
         margin.names(texts, max(name_size(room, len(texts)), 1))
@@ -123,9 +131,16 @@ def dendrogram(
     return ax
 
 
-def height_name(tree: nx.DiGraph) -> str:
-    """Say what the tree's heights measure."""
-    return plain(tree_arrays(tree).height_label)
+def _closed_clades(arrays: TreeArrays, collapse: bool, max_size: int | None) -> np.ndarray:
+    """List the clades to draw as single leaves. Groups that never meet do not make one."""
+    stack = clades(arrays, height=0 if collapse else None, max_size=max_size)[::-1].tolist()
+    tops = []
+    while stack:
+        if (node := stack.pop()) >= arrays.n and arrays.never_meet[node]:
+            stack += arrays.merges[node - arrays.n][::-1]
+        else:
+            tops.append(node)
+    return np.array(tops)
 
 
 def _new_axes(names: list[Any], explained: list[Annotation]) -> tuple[Axes, float]:
@@ -137,19 +152,25 @@ def _new_axes(names: list[Any], explained: list[Annotation]) -> tuple[Axes, floa
     width, room = figure_size(4.4, room)
     room = max(room, keys_height)
     names_width = text_width(list(map(shortened, names)), name_size(72 * room, rows or 1)) / 72
-    return new_axes(width + names_width + keys_width, room + font_size(0.6)), 72 * room
+    return new_axes(width + names_width + keys_width, room + font_size(0.75)), 72 * room
 
 
-def _cut(tree: nx.DiGraph, k: int | None, height: float | None) -> tuple[Any, float | None]:
-    if k is None and height is None:
-        return None, None
-    if k is not None and height is not None:
-        raise ValueError("give either k, the number of clusters, or height")
-    arrays = tree_arrays(tree)
-    tops = clades(arrays, k=k, height=height)
-    if height is None and len(tops) > 1:
-        height = (arrays.heights[tops].max() + arrays.heights[arrays.parents[tops]].min()) / 2
-    return cut(tree, len(tops)).astype("category"), height
+def _cut_level(
+    arrays: TreeArrays, clusters: pd.Series, k: int | None, height: float | None
+) -> float | None:
+    """Return the height at which to mark a cut: for ``k``, just below the last merge undone."""
+    if k is None:
+        return HALFWAY if height is None else height
+    numbers = clusters.to_numpy()[arrays.order]
+    places = np.flatnonzero(numbers)
+    changes = np.flatnonzero(np.diff(numbers[places]))
+    if not len(changes):
+        return None
+    # A node spans two clusters if it holds both sides of the first change after its start.
+    following = np.searchsorted(places[changes], arrays.starts)
+    beyond = np.append(places[changes + 1], arrays.n)[following]
+    undone = (beyond < arrays.starts + arrays.counts).argmax()
+    return (arrays.heights[:undone].max() + arrays.heights[undone]) / 2
 
 
 def _row_names(
@@ -157,8 +178,15 @@ def _row_names(
 ) -> list[Any]:
     """Name clades by their class counts, but a few inseparable elements by their names."""
     classes = annotations[0].class_words() if annotations else None
-    names = [
-        clade_name(arrays, top, classes if pruned or arrays.sizes[top] > 3 else None)
-        for top in rows.tops.tolist()
-    ]
-    return names + [f"{arrays.sizes[rows.loose].sum():,} loose (ticks)"] * bool(len(rows.loose))
+    names, numbered = [], arrays.elements.dtype.kind in "iuf"
+    for top in rows.tops.tolist():
+        size = arrays.sizes[top]
+        if top >= arrays.n and classes is None and size > 5 and numbered:
+            names.append(f"{size:,} elements")  # "85 and 25 more" would read as a sum
+        else:
+            names.append(clade_name(arrays, top, classes if pruned or size > 3 else None))
+    if len(rows.loose):
+        size, count = arrays.sizes[rows.loose].sum(), len(rows.loose)
+        kind = "single elements" if size == count else f"in {count:,} other clades"
+        names.append(f"{size:,} {kind} (ticks)")
+    return names

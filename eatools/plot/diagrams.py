@@ -32,7 +32,7 @@ _MOST_BOXES = 30  # along either side of a Young diagram
 
 def one_sample(z: xr.DataArray, sample: int) -> xr.DataArray:
     """Select one sample by position, counting from the end if it is negative."""
-    total = compact(z).n_samples
+    total = compact(z, keep_blank=True).n_samples
     position = check_count("sample", sample, minimum=-total, maximum=total - 1)
     return z.isel({SAMPLE: [position]}).drop_vars("weight", errors="ignore")
 
@@ -75,7 +75,10 @@ def young(
     z = z if sample is None else one_sample(z, sample)
     z = z if subset is None else stats.project(z, subset)
     samples = compact(z)
-    phi = np.trim_zeros(stats.cumulative_statistic(z).to_numpy(), "b")
+    if samples.n_samples > 1:
+        samples.require_observed("the mean Young diagram", "draw one sample, as in young(z, 0)")
+    statistic = stats.cumulative_statistic(compact_form(z), per_sample=samples.n_samples == 1)
+    phi = np.trim_zeros(statistic.to_numpy().ravel(), "b")
     single = samples.n_samples == 1 and samples.block_weights is None
     width, depth = max(len(phi), 1), float(np.ceil(phi.max(initial=1) - 1e-9))
     boxed = max(width, depth) <= _MOST_BOXES
@@ -216,6 +219,7 @@ def _cuot_matrix(z: xr.DataArray, order: Iterable[Any] | None, max_k: int | None
                 Keyword("order"), " needs a sample array; this CUOT matrix has its order already"
             )
         return z.transpose("step", "k").isel(k=slice(max_k))
+    compact(z).require_observed("the CUOT matrix", "select elements that are always observed")
     largest = max(1, int(np.count_nonzero(stats.cumulative_statistic(z).to_numpy())))
     return stats.cuot(z, order, max_k=min(largest, max_k or largest))
 
@@ -270,7 +274,7 @@ def n_blocks(z: xr.DataArray, *, ax: Axes | None = None, **kwargs: Any) -> Axes:
         linewidth=0 if kwargs.get("fill", True) else line_width(1.5),
     )
     sns.histplot(x=counts, weights=weights, ax=ax, **options)
-    ax.set_xlabel("number of blocks")
+    ax.set_xlabel("number of blocks" + " observed" * (compact(z).observed is not None))
     if options["stat"] == "probability":
         ax.set_ylabel("share of samples")
     if not kwargs.keys() & {"bins", "binwidth", "binrange", "log_scale"}:

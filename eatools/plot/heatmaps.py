@@ -1,5 +1,6 @@
 """The pairwise matrix in tree order, beside its dendrogram."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,13 +26,11 @@ from eatools.plot._margin import (
     text_width,
 )
 from eatools.plot._matrix import draw_matrix, evenly_spaced, sets_scale
-from eatools.plot.dendrograms import height_name
 from eatools.plot.style import get_axes, new_axes, plain
 from eatools.plot.theme import color_map, figure_size, font_size, ink, line_width
 from eatools.samples import ELEMENT, compact
 from eatools.stats import pairwise_entropy, pairwise_occurrence
-from eatools.tree import agglomerate
-from eatools.tree.arrays import TreeArrays, tree_arrays
+from eatools.tree import TreeArrays, agglomerate, tree_arrays
 
 _MOST_NAMED_ROWS = 100
 _TREE_WIDTH = 0.3  # as a share of the matrix
@@ -117,7 +116,7 @@ def heatmap(
     ax.add_artist(outline)
     ax.set_frame_on(False)
     ax.tick_params(length=0, pad=2.5)
-    _draw_left_side(ax, tree if dendrogram else None, arrays, annotations, strip / room * n)
+    _draw_left_side(ax, dendrogram, arrays, annotations, strip / room * n)
     margin, size = Margin(ax), max(name_size(room, n), 1)
     if "yticklabels" in kwargs:
         margin.keep_names()
@@ -195,7 +194,7 @@ def _scale(
 
 def _draw_left_side(
     ax: Axes,
-    tree: nx.DiGraph | None,
+    dendrogram: bool,
     arrays: TreeArrays,
     annotations: list[Annotation],
     step: float,
@@ -203,7 +202,7 @@ def _draw_left_side(
     n = arrays.n
     branches = Branches(arrays, arrays.order)
     left = -0.5 - 0.01 * n - step * len(annotations)
-    ax.set_xlim(left - _TREE_WIDTH * n * (tree is not None), n - 0.5)
+    ax.set_xlim(left - _TREE_WIDTH * n * dendrogram, n - 0.5)
     branches.draw_strips(ax, annotations, left, step)
     for place, annotation in enumerate(annotations):
         if len(annotations) > 1 and annotation.labels.name is not None:
@@ -218,10 +217,10 @@ def _draw_left_side(
                 size=font_size(SMALL - 1),
                 annotation_clip=False,
             )
-    if tree is not None:
+    if dendrogram:
         bounds = (left - _TREE_WIDTH * n, -0.5, _TREE_WIDTH * n, n)
         tree_axes = ax.inset_axes(bounds, transform=ax.transData)
         branches.draw(tree_axes, next(iter(annotations), None), right=-0.05 * branches.top)
-        tree_axes.set_xlabel(height_name(tree).removeprefix("projection "), size=font_size(SMALL))
+        tree_axes.set_xlabel(textwrap.fill(arrays.height_label, 18), size=font_size(SMALL))
         tree_axes.tick_params(labelsize=font_size(SMALL - 1))
         tree_axes.set_facecolor("none")

@@ -20,8 +20,7 @@ from eatools.plot.heatmaps import heatmap
 from eatools.plot.points import scatter
 from eatools.plot.theme import figure_size, font_size
 from eatools.samples import compact
-from eatools.tree import agglomerate
-from eatools.tree.arrays import TreeArrays, tree_arrays
+from eatools.tree import TreeArrays, agglomerate, tree_arrays
 
 _MOST_NAMED_TWICE = 70  # above this, the heatmap panel has no room for names
 
@@ -66,7 +65,7 @@ def summary(
     data
         A numeric table with a row for each element, to add a :func:`scatter` panel.
     max_leaves
-        The most leaves in the dendrogram; see :func:`dendrogram`.
+        The most rows in the dendrogram; see :func:`dendrogram`.
     colors
         Your own colours for some or all classes.
     standardize

@@ -11,4 +11,4 @@ def z():
 
 @pytest.fixture(scope="module")
 def tree(z):
-    return ea.agglomerate(z)
+    return ea.agglomerate(z, method="paper")

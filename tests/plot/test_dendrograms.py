@@ -69,11 +69,65 @@ def test_max_leaves_accounts_for_every_element_once(n, seed, rows, max_size):
     rng = np.random.default_rng(seed)
     points = rng.standard_t(2, (n, 2)).round(seed % 2)  # with outliers, and often ties
     arrays = tree_arrays(ea.from_linkage(hierarchy.linkage(points, "single")))
-    tops, loose = prune(arrays, clades(arrays, max_size=max_size), rows, arrays.heights.max())
+    tops, loose = prune(arrays, clades(arrays, max_size=max_size), rows)
     assert len(tops) + bool(len(loose)) <= rows
     found = np.concatenate([arrays.leaves_under(node) for node in (*tops, *loose)])
     assert sorted(found) == list(range(n))
     assert all(arrays.sizes[arrays.parents[n]] > max_size for n in tops if n != arrays.root)
+
+
+@pytest.mark.parametrize("method", ["normalized", "average"])
+@pytest.mark.parametrize(("sizes", "strays"), [((60, 45, 25, 5), 15), ((900, 600, 290, 10), 200)])
+def test_the_overview_shows_clusters_not_outliers(method, sizes, strays):
+    rng = np.random.default_rng(0)
+    truth = np.repeat([1, 2, 3, 4, 0], [*sizes, strays])
+    doubt = np.where(truth, rng.uniform(0, 0.15, len(truth)), 1)
+    noise = rng.integers(1, 15, (60, len(truth)))
+    z = ea.from_labels(np.where(rng.random(noise.shape) < doubt, noise, truth))
+    ax = ea.plot.dendrogram(ea.agglomerate(z, method=method), labels=truth, max_leaves=30)
+    *wedges, last = names(ax)
+    assert sorted(wedges) == sorted(f"{size} in class {i}" for i, size in enumerate(sizes, 1))
+    assert last.startswith(f"{strays} ")
+
+
+@pytest.fixture(scope="module")
+def strangers():
+    """Three pairs and two single elements, none of which ever meets another."""
+    return ea.from_labels([[1, 1, 2, 2, 3, 3, 4, 5]] * 3 + [[1, 6, 2, 7, 3, 8, 4, 5]])
+
+
+@pytest.mark.parametrize("method", ["normalized", "average"])
+def test_groups_that_never_meet_are_one_fork_without_support(strangers, method):
+    tree = ea.bootstrap(strangers, ea.agglomerate(strangers, method=method), replicates=10)
+    ax = ea.plot.dendrogram(tree)
+    from_top = [line for line in ax.collections[0].get_segments() if line[0, 0] == 1]
+    uprights = [line for line in from_top if np.ptp(line[:, 1])]
+    assert (len(from_top), len(uprights)) == (6, 1)
+    assert [text.xy[0] for text in ax.texts] == pytest.approx([0.25] * 3)
+    assert ax.get_xlabel().startswith(tree_arrays(tree).height_label)
+    assert len(names(ea.plot.dendrogram(tree, max_size=6))) == 5
+    assert names(ea.plot.dendrogram(tree, max_leaves=3))[-1] == "4 in 3 other clades (ticks)"
+
+
+def test_outliers_are_grey_and_leave_the_clusters_their_colours(strangers):
+    tree = ea.agglomerate(strangers)
+    labels = ea.cut(tree, min_size=2)
+    for ax in (
+        ea.plot.dendrogram(tree, min_size=2),
+        ea.plot.heatmap(strangers, tree, labels=labels),
+        ea.plot.scatter(np.arange(8), labels),
+    ):
+        *colors, grey = (patch.get_facecolor() for patch in ax.get_legend().get_patches())
+        assert entries(ax) == ["1", "2", "3", "unclustered"]
+        assert list(map(to_hex, colors)) == list(ea.plot.class_colors([1, 2, 3]).values())
+        assert len(set(grey[:3])) == 1
+    assert entries(ea.plot.dendrogram(tree, labels=labels.to_numpy())) == ["0", "1", "2", "3"]
+
+
+def test_a_cut_with_outliers_is_marked_where_it_falls():
+    tree = ea.from_linkage([[0, 1, 1, 2], [2, 3, 2, 2], [5, 6, 4, 4], [4, 7, 9, 5]])
+    assert ea.plot.dendrogram(tree, k=2).lines[0].get_xdata()[0] == 6.5
+    assert ea.plot.dendrogram(tree, k=2, min_size=2).lines[0].get_xdata()[0] == 3
 
 
 def test_a_collapsed_tree_counts_elements(tree):
@@ -123,7 +177,7 @@ def test_a_deep_ladder_is_drawn_whole_without_names():
     assert np.isfinite(points).all(axis=1).sum() == 3 * 2 * 4999  # three for each branch
     assert set(points[points[:, 0] == 0, 1]) == set(range(5000))
     assert names(ax) == []
-    assert names(ea.plot.dendrogram(ladder(5000), max_leaves=1)) == ["0 and 4,999 more"]
+    assert names(ea.plot.dendrogram(ladder(5000), max_leaves=1)) == ["5,000 elements"]
 
 
 def test_draws_on_the_axes_given(tree):

@@ -21,6 +21,18 @@ def test_young_diagram_of_a_sample_a_projection_and_the_mean(z):
         ea.plot.young(z, 3)
 
 
+def test_block_sizes_with_unobserved_elements():
+    seen = [[False] * 4, [True, True, True, False], [True] * 4]
+    z = ea.from_labels([[1, 1, 2, 2]] * 3).assign_coords(observed=(("sample", "element"), seen))
+    assert columns(ea.plot.young(z, 1)) == [2, 1]
+    assert columns(ea.plot.young(z, 2)) == [2, 2]
+    (bar,) = ea.plot.n_blocks(z).patches  # a sample that saw nothing has not 0 blocks
+    assert (bar.get_center()[0], bar.get_height()) == pytest.approx((2, 1))
+    for plot, name in ((ea.plot.young, "mean Young diagram"), (ea.plot.cuot, "CUOT matrix")):
+        with pytest.raises(ValueError, match=f"{name} needs every element"):
+            plot(z)
+
+
 def test_a_large_young_diagram_is_an_outline():
     ax = ea.plot.young(ea.from_labels([[0] * 100 + [1] * 50]))
     corners = set(map(tuple, ax.collections[0].get_paths()[0].vertices))
