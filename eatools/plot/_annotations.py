@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_rgb
+from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize, to_rgb
 
 from eatools._labels import aligned_labels
 from eatools.plot._margin import MOST_LEGEND_CLASSES, Margin, legend_size, swatches
@@ -73,12 +73,19 @@ def keys_size(annotations: list[Annotation]) -> tuple[float, float]:
 
 
 def annotate(
-    labels: pd.Series, colors: Mapping[Any, Any] | None = None, skip: int = 0
+    labels: pd.Series, colors: Mapping[Any, Any] | None = None, skip: int = 0, theirs: Any = None
 ) -> Annotation:
-    """Colour the labels. ``colors`` overrides classes; ``skip`` passes over colours in use."""
+    """Colour the labels. ``colors`` overrides classes; ``skip`` passes over colours in use.
+
+    ``theirs`` is a palette in any form that seaborn takes, to use in place of the theme's.
+    """
+    if isinstance(theirs, Mapping):
+        colors, theirs = {**theirs, **(colors or {})}, None
     if _is_measurement(labels):
         values = np.ma.masked_invalid(labels.to_numpy(dtype=float, na_value=np.nan))
         cmap = color_map(mpl.colormaps["viridis"])
+        if theirs is not None:
+            cmap = LinearSegmentedColormap.from_list("theirs", _seaborn_colors(theirs, None))
         scale = ScalarMappable(Normalize(values.min(), values.max()), cmap)
         rgb = scale.to_rgba(values)[:, :3]
         rgb[np.ma.getmaskarray(values)] = to_rgb(MISSING_COLOR)
@@ -87,7 +94,12 @@ def annotate(
         raise TypeError(f"colors must be a dict from class to colour, not {type(colors).__name__}")
     chosen, unclustered = class_colors(labels), unclustered_label(labels)
     named = [name for name in chosen if name != unclustered]
-    chosen |= zip(named, palette(skip + len(named))[skip:], strict=True)
+    count = skip + len(named)
+    chosen |= zip(
+        named,
+        (palette(count) if theirs is None else _seaborn_colors(theirs, count))[skip:],
+        strict=True,
+    )
     chosen |= {name: color for name, color in (colors or {}).items() if name in chosen}
     table = np.array([to_rgb(color) for color in (*chosen.values(), MISSING_COLOR)])
     classes = pd.Index(list(chosen), dtype=object, tupleize_cols=False)
@@ -96,6 +108,17 @@ def annotate(
     if (codes < 0).any():
         key["(no label)"] = MISSING_COLOR
     return Annotation(labels, table[codes], key)
+
+
+def _seaborn_colors(theirs: Any, count: int | None) -> list[Any]:
+    """List ``count`` colours of a palette, or for None those to blend into a colour map."""
+    import seaborn as sns
+
+    if count is None and isinstance(theirs, str):
+        theirs = sns.color_palette(theirs, as_cmap=True)
+    if isinstance(theirs, Colormap):
+        return list(theirs(np.linspace(0, 1, count or theirs.N)))
+    return list(sns.color_palette(theirs, count))
 
 
 def _is_measurement(labels: pd.Series) -> bool:

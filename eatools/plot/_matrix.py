@@ -13,7 +13,9 @@ from eatools.plot._margin import SMALL, Margin, swatches
 from eatools.plot.theme import MISSING_COLOR, color_distance, font_size
 
 MOST_CELLS = 600  # along a side: under 2 pixels each in a saved figure, and each costs time
+PER_CELL = ("mask", "annot")  # keywords that may hold a value for each cell
 _MOST_VECTOR_CELLS = 400  # more are drawn as an image, to keep a PDF light
+_PLACING = {"cax", "location", "orientation", "shrink", "aspect", "fraction", "pad", "anchor"}
 _GAP_COLORS = ("#e8c170", MISSING_COLOR, "#5fb89c", "#e7298a")
 
 
@@ -41,7 +43,10 @@ class Matrix:
         if self.bar_options is not None:
             clipped = np.ma.filled(self.mesh.get_array() > self.mesh.norm.vmax * 1.000001, False)
             options = {"extend": "max" if clipped.any() else "neither", **self.bar_options}
-            margin.colorbar(self.mesh, title, length, **options)
+            if options.keys() & _PLACING:
+                margin.ax.figure.colorbar(self.mesh, ax=margin.ax, **{"label": title, **options})
+            else:
+                margin.colorbar(self.mesh, title, length, **options)
         if self.gap_color is not None:
             margin.legend(swatches({gaps: self.gap_color}))
 
@@ -66,9 +71,15 @@ def draw_matrix(
         **options,
         "annot_kws": {**place, **_annotation_style(options.get("annot_kws"))},
     }
+    whole_shape = round(area.height), round(area.width)
+    for name in PER_CELL:
+        if np.shape(options.get(name)) == whole_shape:
+            options[name] = np.asarray(options[name])[np.ix_(*map(evenly_spaced, whole_shape))]
     if options["annot"] is True and "fmt" not in options:
         options |= {"annot": matrix.map(_rounded).to_numpy(), "fmt": ""}
     bar_options = options.pop("cbar_kws", None) or {}
+    if (bar_axes := options.pop("cbar_ax", None)) is not None:
+        bar_options = {**bar_options, "cax": bar_axes}
     has_bar = options.pop("cbar", True)
 
     # Seaborn would render the whole figure, only to see whether tick labels overlap.
@@ -87,7 +98,10 @@ def draw_matrix(
         axis.set_ticks(ticks, [text.get_text() for text in axis.get_ticklabels()])
     ax.set(xlim=(area.x0, area.x1), ylim=(area.y1, area.y0))
     ax.grid(False)
-    gap_color = _color_gaps(mesh, options.get("mask")) if matrix.isna().any(axis=None) else None
+    gaps = matrix.isna().to_numpy()
+    if options.get("mask") is not None:
+        gaps = gaps & ~np.asarray(options["mask"], dtype=bool)
+    gap_color = _color_gaps(mesh, gaps) if gaps.any() else None
     return Matrix(mesh, bar_options if has_bar else None, gap_color)
 
 
@@ -100,11 +114,12 @@ def _rounded(value: float) -> str:
     return f"{round(value, 2):.3g}" if value < 1000 else f"{value:.0f}"
 
 
-def _color_gaps(mesh: QuadMesh, mask: Any) -> str:
+def _color_gaps(mesh: QuadMesh, gaps: np.ndarray) -> str:
     """Give NaN a colour that no value has. Left blank, it would pass for 0."""
     scale = mesh.cmap(np.linspace(0, 1, 64))
     color = max(_GAP_COLORS, key=lambda color: min(color_distance(color, scale), 0.3))
     mesh.set_cmap(mesh.cmap.with_extremes(bad=color))
-    if mask is not None:
-        mesh.set_alpha(1.0 - np.asarray(mask, dtype=bool))
+    # Cells that a mask or a logarithmic scale leaves out stay blank.
+    if (blank := np.ma.getmaskarray(mesh.norm(mesh.get_array())) & ~gaps).any():
+        mesh.set_alpha(1.0 - blank)
     return color

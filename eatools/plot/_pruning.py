@@ -2,7 +2,7 @@
 
 Trees are ladders: a cluster gathers its elements one at a time, and outliers join above all
 clusters. Giving every branch down to some depth a row would spend the rows on those outliers. So
-the tree is read as trunks, which follow the larger child of each merge, and side branches. A side
+the tree is read as trunks, which follow the largest child of each fork, and side branches. A side
 branch gets a row if it is large or stands well apart. The others stay inside their trunk's wedge
 or, if they join above it, are loose, and share one row.
 """
@@ -63,24 +63,21 @@ class _Trunks:
         if top not in self.known:
             nodes, sides = [top], []
             while (node := nodes[-1]) not in self.closed:
-                side, main = sorted(self.children(node), key=self.sizes.__getitem__)
+                *others, main = sorted(self.tines(node), key=self.sizes.__getitem__)
                 nodes.append(main)
-                sides.append(self.tines(side, self.heights[node]))
+                sides.append(others)
             self.known[top] = _Trunk(nodes, sides)
         return self.known[top]
 
-    def children(self, node: int) -> tuple[int, int]:
-        return self.arrays.merges[node - self.arrays.n]
-
-    def tines(self, branch: int, height: float) -> list[int]:
-        """Open merges at the height where the branch joins: they are part of the same fork."""
-        tines, stack = [], [branch]
+    def tines(self, fork: int) -> list[int]:
+        """List the clades that a node joins, taking merges of equal height as one."""
+        tines, stack = [], [fork]
         while stack:
             node = stack.pop()
-            if node in self.closed or self.heights[node] < height:
+            if node in self.closed or self.heights[node] < self.heights[fork]:
                 tines.append(node)
             else:
-                stack += self.children(node)
+                stack += self.arrays.merges[node - self.arrays.n]
         return tines
 
     def joins_at(self, node: int) -> float:
@@ -130,9 +127,6 @@ class _Trunks:
             end = max(
                 (i + 1 for i, fork in enumerate(sides) if shown.intersection(fork)), default=0
             )
-            # Part of a fork is no clade.
-            while 0 < end < len(sides) and self.heights[nodes[end]] == self.heights[nodes[end - 1]]:
-                end += 1
             if trim:
                 end += self.outlying(nodes[end:])
             wedges.append(nodes[end])

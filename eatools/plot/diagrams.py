@@ -95,7 +95,7 @@ def young(
         Patch,
         element="bars" if boxed else "step",
         color=palette_color(0),
-        alpha=0.25,
+        alpha=0.25 if kwargs.get("fill", True) else 1,
         edgecolor=ink(),
         linewidth=line_width(0.6 if boxed else 1),
     )

@@ -14,6 +14,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.transforms import Bbox
 
 from eatools._checks import check_choice, listed
+from eatools._labels import aligned, with_names
 from eatools.plot._annotations import Annotation, keys_size, leaf_annotations
 from eatools.plot._branches import Branches
 from eatools.plot._margin import (
@@ -25,7 +26,7 @@ from eatools.plot._margin import (
     size_in_points,
     text_width,
 )
-from eatools.plot._matrix import draw_matrix, evenly_spaced, sets_scale
+from eatools.plot._matrix import PER_CELL, draw_matrix, evenly_spaced, sets_scale
 from eatools.plot.style import get_axes, new_axes, plain
 from eatools.plot.theme import color_map, figure_size, font_size, ink, line_width
 from eatools.samples import ELEMENT, compact
@@ -80,7 +81,8 @@ def heatmap(
     ax
         Where to draw; by default a new figure that suits the number of elements.
     **kwargs
-        Passed to :func:`seaborn.heatmap`, such as ``cmap``, ``vmax`` or ``annot``.
+        Passed to :func:`seaborn.heatmap`, such as ``cmap``, ``vmax`` or ``annot``. A matrix
+        for ``annot`` or ``mask`` is matched by its names, or else taken in the order drawn.
 
     Examples
     --------
@@ -109,6 +111,10 @@ def heatmap(
         room = max(1, min((width - strip * len(annotations)) / share, height))
         named = name_size(room, n) >= SMALLEST_NAME if names is None else names
 
+    for name in PER_CELL:
+        if isinstance(cells := with_names(kwargs.get(name)), pd.DataFrame):
+            order = arrays.elements[arrays.order]
+            kwargs[name] = aligned(aligned(cells, order, name).T, order, name).T
     options = _scale(matrix.to_numpy(), values, samples.is_partition_of_observed, kwargs)
     area = Bbox.from_bounds(-0.5, -0.5, n, n)
     drawn = draw_matrix(ax, matrix, area, room / n >= font_size(24), {"square": True, **options})

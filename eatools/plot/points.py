@@ -13,7 +13,7 @@ from eatools._labels import split_labels
 from eatools._numeric import numeric_table
 from eatools.plot._annotations import annotate
 from eatools.plot._margin import Margin
-from eatools.plot.style import class_colors, get_axes, plain, unclustered_label
+from eatools.plot.style import get_axes, plain
 from eatools.plot.theme import line_width, palette_color, with_defaults
 
 _BY_ROW = ("hue", "size", "style", "s")
@@ -109,9 +109,7 @@ def scatter(
         marks = getattr(labels, "attrs", {})
         data, labels = split_labels(data, labels, allow_missing=True)
         labels.attrs.update(marks)  # which say whether 0 stands for outliers
-        if "palette" in kwargs:
-            colors = {**_paired(labels, kwargs.pop("palette")), **(colors or {})}
-        annotation = annotate(labels, colors)
+        annotation = annotate(labels, colors, theirs=kwargs.pop("palette", None))
     by_row = {
         name: split_labels(data, kwargs[name], allow_missing=True)[1]
         for name in _BY_ROW
@@ -127,9 +125,10 @@ def scatter(
         kwargs,
         PathCollection,
         s=np.clip(300 / np.sqrt(n), 2, 40) * line_width(1) ** 2,
-        linewidth=line_width(0.4) if n <= 500 else 0,
         rasterized=n > 10_000,
     )
+    if "marker" not in options:  # one made of strokes needs its lines
+        options.setdefault("linewidth", line_width(0.4) if n <= 500 else 0)
     if annotation is None and not options.keys() & {"hue", "c"}:
         options.setdefault("color", palette_color(0))
     x, y = points.to_numpy()[turn].T
@@ -140,16 +139,6 @@ def scatter(
     if annotation is not None and legend:
         annotation.explain(Margin(ax))
     return ax
-
-
-def _paired(labels: pd.Series, palette: Any) -> Mapping[Any, Any]:
-    """Give the classes the colours of a seaborn palette."""
-    import seaborn as sns
-
-    if isinstance(palette, Mapping):
-        return palette
-    classes = [name for name in class_colors(labels) if name != unclustered_label(labels)]
-    return dict(zip(classes, sns.color_palette(palette, len(classes)), strict=True))
 
 
 def in_the_plane(frame: pd.DataFrame, standardize: bool = False) -> pd.DataFrame:

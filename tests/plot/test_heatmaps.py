@@ -1,5 +1,6 @@
 import tracemalloc
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,6 +113,17 @@ def test_seaborn_keywords_keep_their_meaning(z, tree):
     assert ax.get_yticks() == pytest.approx([0, 2, 4, 6])
     ax = ea.plot.heatmap(z, tree, mask=np.tri(7, dtype=bool), cbar_kws={"label": "together"})
     assert (len(ax.texts), ax.child_axes[-1].get_ylabel()) == (21, "together")
+
+
+def test_matrices_for_seaborn_are_matched_by_name(z, tree):
+    ax = ea.plot.heatmap(z, tree, annot=ea.pairwise_occurrence(z), fmt=".6f")
+    written = [float(text.get_text()) for text in ax.texts]
+    assert written == pytest.approx(ax.collections[0].get_array().ravel().tolist(), abs=1e-6)
+
+
+def test_the_colour_bar_goes_where_it_is_sent(z, tree):
+    _, (ax, bar) = plt.subplots(2)
+    assert ea.plot.heatmap(z, tree, cbar_ax=bar, ax=ax).collections[0].colorbar.ax is bar
 
 
 def test_40000_elements_need_no_square_matrix():
