@@ -150,7 +150,9 @@ class Branches:
         places = np.column_stack([np.round(ticks[:, 0] / self.top * _TICK_PLACES), ticks[:, 1]])
         ticks = ticks[np.unique(places, axis=0, return_index=True)[1]]
         size = min(0.6 * size_in_points(ax)[1] / self.n_rows, line_width(6))
-        ax.scatter(*ticks[:, :2].T, size**2, ticks[:, 2:], marker="|", linewidths=1.5 * width)
+        ax.scatter(
+            ticks[:, 0], ticks[:, 1], size**2, ticks[:, 2:], marker="|", linewidths=1.5 * width
+        )
         ax.hlines(shared, 0, in_row[:, 0].max(), colors=ink(), linestyles=":", linewidths=width)
 
     def _frame(self, ax: Axes, right: float) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import QuadMesh
 from matplotlib.transforms import Bbox, BboxTransform
 
 from eatools.plot._margin import SMALL, Margin, swatches
@@ -34,7 +33,7 @@ def sets_scale(options: dict[str, Any]) -> bool:
 class Matrix:
     """A matrix as drawn, with what its keys need."""
 
-    mesh: QuadMesh
+    mesh: Any
     bar_options: dict[str, Any] | None
     gap_color: str | None
 
@@ -73,7 +72,7 @@ def draw_matrix(
     }
     whole_shape = round(area.height), round(area.width)
     for name in PER_CELL:
-        if np.shape(options.get(name)) == whole_shape:
+        if np.shape(options.get(name, ())) == whole_shape:
             options[name] = np.asarray(options[name])[np.ix_(*map(evenly_spaced, whole_shape))]
     if options["annot"] is True and "fmt" not in options:
         options |= {"annot": matrix.map(_rounded).to_numpy(), "fmt": ""}
@@ -91,7 +90,6 @@ def draw_matrix(
     finally:
         whole.set_visible(visible)
     mesh = ax.collections[-1]
-    assert isinstance(mesh, QuadMesh)
 
     for side, axis in enumerate((ax.xaxis, ax.yaxis)):
         ticks = to_data.transform(np.tile(axis.get_ticklocs(), (2, 1)).T)[:, side]
@@ -114,7 +112,7 @@ def _rounded(value: float) -> str:
     return f"{round(value, 2):.3g}" if value < 1000 else f"{value:.0f}"
 
 
-def _color_gaps(mesh: QuadMesh, gaps: np.ndarray) -> str:
+def _color_gaps(mesh: Any, gaps: np.ndarray) -> str:
     """Give NaN a colour that no value has. Left blank, it would pass for 0."""
     scale = mesh.cmap(np.linspace(0, 1, 64))
     color = max(_GAP_COLORS, key=lambda color: min(color_distance(color, scale), 0.3))

@@ -113,7 +113,7 @@ def scatter(
     by_row = {
         name: split_labels(data, kwargs[name], allow_missing=True)[1]
         for name in _BY_ROW
-        if np.ndim(kwargs.get(name)) == 1
+        if np.ndim(kwargs.get(name, 0)) == 1
     }
     points = in_the_plane(numeric_table(data), standardize)
     n = len(points)
@@ -134,7 +134,7 @@ def scatter(
     x, y = points.to_numpy()[turn].T
     sns.scatterplot(x=x, y=y, legend="auto" if legend else False, ax=ax, **options)
     if annotation is not None:
-        ax.collections[-1].set_facecolor(annotation.rgb[turn])
+        ax.collections[-1].set(facecolor=annotation.rgb[turn])
     ax.set(xlabel=plain(points.columns[0]), ylabel=plain(points.columns[1]))
     if annotation is not None and legend:
         annotation.explain(Margin(ax))

@@ -32,6 +32,13 @@ def test_certainty_keeps_every_element_of_many_clusters():
     assert sum(len(patch.get_data().values) for patch in ax.patches) == 120
 
 
+def test_certainty_of_features_shows_each_cell_under_its_names():
+    z = ea.from_blocks([[{"a", "c"}, {"b", "c", "d"}]] * 3 + [[{"a", "c", "d"}, {"b", "c"}]])
+    ax = ea.plot.certainty(z)
+    elements = [text.get_text() for text in ax.get_xticklabels()]
+    np.testing.assert_allclose(ax.collections[0].get_array().T, ea.certainty(z).cells.loc[elements])
+
+
 def test_ball_and_core_show_their_numbers(z):
     ball, core = ea.credible_ball(z), ea.confident_core(z)
     ax = ea.plot.credible_ball(ball)
