@@ -32,7 +32,7 @@ from eatools.io import (
     write_tree,
 )
 from eatools.models import crp_cuot, sample_crp, sample_ibp, sample_mixture
-from eatools.report import summarize
+from eatools.report import summarize, write_itol
 from eatools.samples import (
     concat,
     from_blocks,
@@ -137,6 +137,7 @@ __all__ = [
     "to_labels",
     "to_linkage",
     "to_newick",
+    "write_itol",
     "write_table",
     "write_tree",
 ]
