@@ -130,7 +130,8 @@ def heatmap(
         margin.names(elements, size)
     if named and _names_columns(elements) and "xticklabels" not in kwargs:
         texts = [plain(name) for name in elements]
-        ax.set_xticks(range(n), texts, size=size, rotation=90 * (max(map(len, texts)) > 2))
+        crowded = text_width(list(map(str, elements)), size) > 0.7 * room / n
+        ax.set_xticks(range(n), texts, size=size, rotation=90 * crowded)
     title = "pairwise occurrence" if samples.is_partition_of_observed else "shared blocks"
     title = "pairwise entropy (nats)" if values == "entropy" else title
     drawn.explain(margin, title, min(font_size(_BAR_LENGTH), room), "never observed together")

@@ -7,18 +7,15 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.patches import Patch
-from matplotlib.transforms import Bbox
 
 from eatools import estimate
 from eatools.estimate import Certainty, ConfidentCore, CredibleBall, FeatureCertainty
-from eatools.plot._margin import SMALL, Margin, name_size, shortened, size_in_points, text_width
-from eatools.plot._matrix import draw_matrix, evenly_spaced
+from eatools.plot._margin import SMALL, name_size, shortened, size_in_points, text_width
 from eatools.plot.style import class_colors, count_axis, draw_line, fill_steps, get_axes, plain
 from eatools.plot.theme import (
     MISSING_COLOR,
     UNCLUSTERED_COLOR,
     accent_color,
-    color_map,
     font_size,
     guide_style,
     ink,
@@ -33,14 +30,11 @@ _MOST_POINTS = 2000  # more are drawn as an image, to keep a PDF light
 _ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "frameon": False}
 
 
-def certainty(
-    result: Certainty | FeatureCertainty | xr.DataArray, *, ax: Axes | None = None
-) -> Axes:
+def certainty(result: Certainty | xr.DataArray, *, ax: Axes | None = None) -> Axes:
     """Draw each element's certainty, cluster by cluster, with a dot for its runner-up.
 
     Where a dot reaches the top of the coloured area, the label is a toss-up. Clusters after the
-    20th are grey. For a feature allocation, a heatmap shows how probably each element has each
-    feature.
+    20th are grey.
 
     Parameters
     ----------
@@ -58,7 +52,9 @@ def certainty(
     if not isinstance(result, Certainty | FeatureCertainty):
         result = estimate.certainty(result)
     if isinstance(result, FeatureCertainty):
-        return _feature_cells(result, ax)
+        raise ValueError(
+            "plot.certainty draws clusters; for a feature allocation use plot.features"
+        )
     rank = result.clusters.index.get_indexer(result.elements["cluster"])
     rows = result.elements.iloc[np.lexsort((-result.elements["certainty"], rank))]
     sizes, colors, n = result.clusters["size"], class_colors(result.clusters.index), len(rows)
@@ -90,27 +86,6 @@ def certainty(
     keys = [Patch(color=runs[0][1]), dots], ["with its own cluster", "with the runner-up"]
     ax.legend(*keys, ncols=2, markerscale=line_width(4) / style["markersize"], **_ABOVE)
     ax.set(xlim=(0, n), ylim=(0, 1), ylabel="mean co-occurrence")
-    return ax
-
-
-def _feature_cells(result: FeatureCertainty, ax: Axes | None) -> Axes:
-    """Draw the probability of each cell of a feature table, with like elements side by side."""
-    if result.cells.empty:
-        raise ValueError("the estimate has no features, so there is no certainty to draw")
-    cells = result.cells.iloc[np.lexsort(~result.table.to_numpy(dtype=bool).T[::-1])].T
-    depth, width = cells.shape
-    ax = get_axes(ax, (7, min(1.8 + 0.2 * depth, 6)))
-    shown = cells.iloc[evenly_spaced(depth), evenly_spaced(width)]
-    area, scale = Bbox.from_bounds(0, 0, width, depth), {"cmap": color_map(), "vmin": 0, "vmax": 1}
-    drawn = draw_matrix(ax, shown, area, False, scale)
-    if width <= _MOST_NAMES:
-        _name_ticks(ax, np.arange(width) + 0.5, cells.columns)
-    named = np.arange(0, depth, 1 + depth // _MOST_NAMES)
-    ax.set_yticks(
-        named + 0.5, [plain(shortened(n)) for n in cells.index[named]], size="small", rotation=0
-    )
-    ax.set(xlabel="elements", ylabel="feature")
-    drawn.explain(Margin(ax), "probability", font_size(70), "never observed")
     return ax
 
 

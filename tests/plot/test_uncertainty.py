@@ -32,11 +32,17 @@ def test_certainty_keeps_every_element_of_many_clusters():
     assert sum(len(patch.get_data().values) for patch in ax.patches) == 120
 
 
-def test_certainty_of_features_shows_each_cell_under_its_names():
-    z = ea.from_blocks([[{"a", "c"}, {"b", "c", "d"}]] * 3 + [[{"a", "c", "d"}, {"b", "c"}]])
-    ax = ea.plot.certainty(z)
-    elements = [text.get_text() for text in ax.get_xticklabels()]
-    np.testing.assert_allclose(ax.collections[0].get_array().T, ea.certainty(z).cells.loc[elements])
+def test_certainty_of_features_is_sent_to_its_own_plot():
+    with pytest.raises(ValueError, match=r"use plot\.features"):
+        ea.plot.certainty(ea.from_blocks([[{"a", "c"}, {"b", "c"}]] * 2))
+
+
+def test_certainty_claims_nothing_for_an_element_never_observed():
+    z = ea.from_labels([[1, 1, 2, 2, 2]] * 2)
+    z = z.assign_coords(observed=(("sample", "element"), [[True] * 4 + [False]] * 2))
+    ax = ea.plot.certainty(ea.certainty(z, [1, 1, 2, 2, 2]))
+    heights = np.concatenate([patch.get_data().values for patch in ax.patches])
+    np.testing.assert_array_equal(np.sort(heights), [1, 1, 1, 1, np.nan])
 
 
 def test_ball_and_core_show_their_numbers(z):
