@@ -14,8 +14,12 @@ from eatools.estimate.diagnostics import diagnose_if_chains as diagnose_if_chain
 from eatools.estimate.features import FeatureCertainty as FeatureCertainty
 from eatools.estimate.point import expected_loss, point_estimate
 from eatools.estimate.pruning import prune
+from eatools.estimate.settings import BySetting as BySetting
+from eatools.estimate.settings import by_setting
+from eatools.estimate.settings import varying_settings as varying_settings
 
 __all__ = [
+    "by_setting",
     "certainty",
     "confident_core",
     "credible_ball",

@@ -89,7 +89,7 @@ def certainty(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Any:
     shared, pairs, runner_up, share = draws.together(codes)
     alone = np.flatnonzero(sizes[codes] == 1)
     shared[alone], pairs[alone] = _left_alone(draws, alone)
-    entropies, stabilities = _against_blocks(draws, codes)
+    entropies, stabilities, _ = cluster_measures(draws, codes)
     others = pd.Series(names).convert_dtypes().array.take(runner_up, allow_fill=True)
     elements = {
         "cluster": names[codes],
@@ -120,11 +120,14 @@ def _left_alone(draws: Draws, elements: np.ndarray) -> tuple[np.ndarray, np.ndar
     return np.einsum("et,t->e", alone & telling, weights), np.einsum("et,t->e", telling, weights)
 
 
-def _against_blocks(draws: Draws, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each cluster's entropy and stability, from its observed members in each sample."""
+def cluster_measures(draws: Draws, codes: np.ndarray) -> np.ndarray:
+    """Return each cluster's entropy, stability and purity, from its observed members.
+
+    Purity is the share of a member's block that lies in the cluster.
+    """
     f, n_samples = Loss("vi", len(codes)).f, len(draws.weights)
     (counts, met, bounds), seen = draws.meet(codes), draws.seen(codes)
-    entropies, stabilities = np.empty((2, len(seen)))
+    entropies, stabilities, purities = measures = np.empty((3, len(seen)))
     for first, last in spans(len(seen), _CELLS_PER_STEP // n_samples):
         sizes = np.broadcast_to(seen[first:last], (last - first, n_samples)).ravel()
         entries = slice(bounds[first], bounds[last])
@@ -144,5 +147,7 @@ def _against_blocks(draws: Draws, codes: np.ndarray) -> tuple[np.ndarray, np.nda
         best = (np.bincount(cells, inside, len(sizes)) < sizes) / divisors
         np.maximum.at(best, cells, inside / (sizes[cells] + draws.sizes[blocks] - inside))
         stabilities[first:last] = mean(best, np.minimum(sizes, 1.0))
+        mixed = np.bincount(cells, inside * (1 - inside / draws.sizes[blocks]), len(sizes))
+        purities[first:last] = mean(1 - mixed / divisors, sizes)
     entropies[(np.bincount(codes) == 1) | (entropies < 1e-11)] = 0.0
-    return entropies, stabilities
+    return measures
