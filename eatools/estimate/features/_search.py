@@ -5,7 +5,9 @@ a table, the best matchings are assignment problems. Alternating the two ends in
 which adding, dropping, replacing and mixing features may leave.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -14,8 +16,9 @@ from eatools.estimate.features import _kernels
 from eatools.estimate.features._allocations import Allocations, packed
 
 _WEIGHT_STEPS = 2**30  # whole weights keep the votes exact, however often they are moved
-_EFFORT = 50_000  # words of blocks; smaller inputs get up to 8 times the starts and trials
+_EFFORT = 50_000  # words of blocks; smaller inputs get up to 4 times the starts and trials
 _MOST_SWAPS = 3
+_FEW_ELEMENTS = 16
 
 
 @dataclass
@@ -89,20 +92,29 @@ class Search:
         (present,) = np.nonzero(sizes)
         return present[np.argsort(margins.sum(axis=1)[present] / sizes[present], kind="stable")]
 
-    def borrow(self, fit: Fit, others: np.ndarray, patience: int) -> Fit:
+    def borrow(self, fit: Fit, others: np.ndarray) -> Fit:
         """Try features unlike the fit's own: beside them, and in place of the weakest.
 
         Two features that are each in barely half of the samples can shut each other out.
         """
-        tried, failures = fit.features, 0
+        tried = fit.features
         for feature in others[others.any(axis=1), None]:
             near = np.bitwise_count(feature).sum() / 4
-            if failures < patience and (np.bitwise_count(tried ^ feature).sum(axis=1) > near).all():
+            if (np.bitwise_count(tried ^ feature).sum(axis=1) > near).all():
                 tried = np.concatenate([tried, feature])
                 drops = [[], *([k] for k in self.weakest_first(fit)[:_MOST_SWAPS])]
-                trials = (self.changed(fit, drop, feature) for drop in drops)
-                better = next((trial for trial in trials if trial.beats(fit)), None)
-                fit, failures = (better, 0) if better else (fit, failures + 1)
+                fit = _best([fit, *(self.changed(fit, drop, feature) for drop in drops)])
+        return fit
+
+    def persist(self, fit: Fit, patience: int) -> Fit:
+        """Make random changes until ``patience`` in a row have failed."""
+        failures = 0
+        for move in range(4 * patience):
+            trial = self.trial(fit, move)
+            failures = 0 if trial.beats(fit) else failures + 1
+            fit = _best([trial, fit])
+            if failures >= patience:
+                break
         return fit
 
     def trial(self, fit: Fit, move: int) -> Fit:
@@ -111,9 +123,11 @@ class Search:
         if not len(present) or (move in (0, 3) and len(present) < self.cap):
             return self.changed(fit, [], self.poorly_matched(fit))
         one, other = present[int(len(present) * rng.random() ** 2)], rng.choice(present)
-        if move == 2:  # admit or expel the members whose vote was close
-            noise = rng.normal(scale=0.2 * self.weights.sum(), size=self.draws.n)
-            return self.changed(fit, [one], packed((fit.votes[one] + noise > self.quota)[None]))
+        if move in (2, 5):  # hold a noisy vote on one feature, or on all
+            rows = [one] if move == 2 else present.tolist()
+            scale = rng.uniform(0.1, 1) * self.weights.sum()
+            votes = rng.normal(fit.votes[rows], scale)
+            return self.changed(fit, rows, packed(votes > self.quota))
         if move == 4 and one == other:
             return self.changed(fit, [one], fit.features[:0])
         if move == 4:
@@ -122,27 +136,34 @@ class Search:
         return self.changed(fit, [one], self.poorly_matched(fit))
 
 
+def _best(fits: Iterable[Fit]) -> Fit:
+    return reduce(lambda best, fit: fit if fit.beats(best) else best, fits)
+
+
 def search(
     draws: Allocations, a: float, cap: int, starts: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Return the best features found, at most ``cap`` of them, as bits."""
     searcher = Search(draws, a, cap, rng)
-    best, found = searcher.nothing, []
-    effort = int(np.clip(_EFFORT / (draws.blocks.size + 1), 1, 8))
-    patience = (1 + effort) * starts
+    effort = int(np.clip(_EFFORT / (draws.blocks.size + 1), 1, 4))
     first = dict.fromkeys(searcher.random_sample() for _ in range(effort * starts))
-    with progress_bar(len(first) + 4 * patience, "matching features") as bar:
-        for sample in first:
-            fit = searcher.changed(searcher.nothing, [], draws.features_of(sample))
-            best = fit if fit.beats(best) else best
+    beginnings = [draws.features_of(sample) for sample in first]
+    if draws.n <= _FEW_ELEMENTS:  # the best features may then be in no sample
+        for _ in range(2 * starts):
+            cells = rng.random((rng.integers(1, draws.width + 2), draws.n)) < rng.random()
+            beginnings.append(packed(cells))
+    best, found = searcher.nothing, []
+    with progress_bar(len(beginnings) + 2, "matching features") as bar:
+        for features in beginnings:
+            fit = searcher.changed(searcher.nothing, [], features)
+            fit = searcher.persist(fit, 6) if draws.n <= _FEW_ELEMENTS else fit
+            best = _best([best, fit])
             found.append(fit.features)
             bar.update()
-        best, failures = searcher.borrow(best, np.concatenate(found), patience), 0
-        for move in range(4 * patience):
-            trial = searcher.trial(best, move)
-            failures = 0 if trial.beats(best) else failures + 1
-            best = best if best.beats(trial) else trial
+        for patience in (2 * effort * starts, 0):
+            before, best = best, searcher.borrow(best, np.concatenate(found))
+            best = searcher.persist(best, patience)
             bar.update()
-            if failures >= patience:
+            if not best.beats(before):
                 break
     return best.features[best.features.any(axis=1)]
