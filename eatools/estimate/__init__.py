@@ -12,6 +12,8 @@ from eatools.estimate.diagnostics import Diagnostics as Diagnostics
 from eatools.estimate.diagnostics import diagnose
 from eatools.estimate.diagnostics import diagnose_if_chains as diagnose_if_chains
 from eatools.estimate.features import FeatureCertainty as FeatureCertainty
+from eatools.estimate.multimodal import Modes as Modes
+from eatools.estimate.multimodal import modes
 from eatools.estimate.point import expected_loss, point_estimate
 from eatools.estimate.pruning import prune
 from eatools.estimate.settings import BySetting as BySetting
@@ -25,6 +27,7 @@ __all__ = [
     "credible_ball",
     "diagnose",
     "expected_loss",
+    "modes",
     "point_estimate",
     "prune",
 ]

@@ -3,6 +3,7 @@
 Names imported as themselves are for the project's other packages, and are not public.
 """
 
+from eatools.plot.alternatives import features, modes
 from eatools.plot.chains import diagnostics, disagreement, trace
 from eatools.plot.dendrograms import dendrogram
 from eatools.plot.diagrams import block_count_varies as block_count_varies
@@ -40,8 +41,10 @@ __all__ = [
     "disagreement",
     "entropy_grid",
     "entropy_sequence",
+    "features",
     "heatmap",
     "information",
+    "modes",
     "n_blocks",
     "principal_components",
     "save_figure",

@@ -8,6 +8,7 @@ which adding, dropping, replacing and mixing features may leave.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -58,11 +59,11 @@ class Search:
 
     def changed(self, fit: Fit, dropped: list[int], added: np.ndarray) -> Fit:
         """Drop and add features, then match and vote until nothing changes."""
-        kept = fit.features.any(axis=1)
-        kept[dropped] = False
-        new = self._unmatched(added[: self.cap - kept.sum()])
+        kept = np.setdiff1d(np.flatnonzero(fit.features.any(axis=1)), dropped, assume_unique=True)
+        new = self._unmatched(added[: self.cap - len(kept)])
         names = "features", "stale", "shared", "matched", "votes"
-        fit = Fit(*(np.concatenate([getattr(fit, x)[kept], getattr(new, x)]) for x in names))
+        rows: Any = {x: np.concatenate([getattr(fit, x)[kept], getattr(new, x)]) for x in names}
+        fit = Fit(**rows)
         blocks = self.draws.blocks
         while True:
             _kernels.count_shared(fit.features, fit.stale, blocks, fit.shared)

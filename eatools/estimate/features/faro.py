@@ -63,7 +63,7 @@ def _settings(a: float) -> dict[str, Any]:
 
 
 def _best_draw(draws: Allocations, a: float, cap: int) -> np.ndarray:
-    candidates = [draws.features_of(sample) for sample in np.flatnonzero(draws.weights)]
+    candidates = [draws.features_of(sample) for sample in np.flatnonzero(draws.weights).tolist()]
     allowed = list({x.tobytes(): x for x in candidates if len(x) <= cap}.values())
     if not allowed:
         raise ValueError(
