@@ -16,9 +16,10 @@ from eatools.cli._wording import reworded, say
 from eatools.io import read_table
 from eatools.io.blocks import read_weights
 from eatools.io.netcdf import is_saved, load
-from eatools.samples import SAMPLE, concat, from_posterior
-from eatools.samples.chains import chains_of, kept_draws
+from eatools.samples import concat, from_posterior
+from eatools.samples.chains import thinned
 from eatools.samples.encode import MISSING
+from eatools.samples.table import READING
 
 Command = Callable[..., Any]
 
@@ -56,7 +57,8 @@ _SAMPLE_OPTIONS = {
     "elements": click.option(
         "--elements",
         metavar="rows|columns",
-        help="Where the elements are; for a posterior, the name of their dimension.",
+        help="Where the elements are. For blocks and GMT, 'sets' compares the sets and not their "
+        "members; for a posterior, name their dimension.",
     ),
     "columns": click.option(
         "--columns",
@@ -65,6 +67,11 @@ _SAMPLE_OPTIONS = {
         help="The columns to read, as 'res.*'. May be repeated.",
     ),
     "variable": click.option("--variable", metavar="NAME", help="The sampler's variable, as z."),
+    "descriptions": click.option(
+        "--descriptions/--no-descriptions",
+        default=None,
+        help="Whether the second cell on each line of a GMT file is a description.",
+    ),
     "burn_in": click.option(
         "--burn-in", type=click.IntRange(0), metavar="N", help="Drop N samples from each chain."
     ),
@@ -140,12 +147,21 @@ def table_options(command: Command) -> Command:
     return _with_options(reworded(wrapper), _TABLE_OPTIONS)
 
 
+def read_data(path: str, options: dict[str, Any]) -> Any:
+    """Read a table of data, and say if anything in it was left out."""
+    data = read_table(path, **options)
+    if READING in data.attrs:
+        shape = f"{counted(len(data), 'row')} of {counted(data.shape[1], 'column')}"
+        say(f"read {shape}; {data.attrs[READING]}")
+    return data
+
+
 def table_input(command: Command) -> Command:
     """Give a command ``data``, the DataFrame that its argument DATA holds."""
 
     @functools.wraps(command)
     def wrapper(data: str, table_options: dict[str, Any], **arguments: Any) -> Any:
-        return command(data=read_table(data, **table_options), **arguments)
+        return command(data=read_data(data, table_options), **arguments)
 
     return click.argument("data", type=INPUT_OR_STREAM)(table_options(wrapper))
 
@@ -157,7 +173,7 @@ def sample_input(command: Command) -> Command:
     def wrapper(inputs: tuple[str, ...], **arguments: Any) -> Any:
         options = _given(arguments, _SAMPLE_OPTIONS | _TABLE_OPTIONS)
         z = _read_samples(list(inputs), options, arguments.get("seed"))
-        say(f"read {_described(z)}")
+        say("; ".join([f"read {_described(z)}", *filter(None, [z.attrs.get(READING)])]))
         return command(z=z, **arguments)
 
     with_options = _with_options(reworded(wrapper), _SAMPLE_OPTIONS | _TABLE_OPTIONS)
@@ -183,18 +199,13 @@ def _read_samples(paths: list[str], options: dict[str, Any], seed: int | None) -
     if kind == "netcdf":
         return _read_netcdf(paths, options, seed)
     if kind in ("blocks", "gmt"):
-        _check_options(options, _keywords(io.read_blocks) - {"elements"}, kind)
+        _check_options(options, _keywords(io.read_blocks), kind)
         return io.read_blocks(paths, gmt=kind == "gmt" or None, **options)
     reader: Command = io.read_labels if kind == "labels" else io.read_membership
     _check_options(options, _keywords(reader) | set(_TABLE_OPTIONS), kind)
     if "block_weights" in options:
         options["block_weights"] = read_weights(options["block_weights"])
-    try:
-        return reader(paths, **options)
-    except ValueError as error:
-        if kind == "labels" and re.search("ragged|could be a header or data", str(error)):
-            raise ValueError(f"{error}; if each line is a block, use --format blocks") from None
-        raise
+    return reader(paths, **options)
 
 
 def _read_netcdf(paths: list[str], options: dict[str, Any], seed: int | None) -> Any:
@@ -203,16 +214,23 @@ def _read_netcdf(paths: list[str], options: dict[str, Any], seed: int | None) ->
         if path == "-":
             raise click.UsageError("netCDF cannot be read from standard input")
         if is_saved(path):
-            _check_options(options, {"burn_in", "thin"}, "a saved sample array")
-            z = load(path)
-            kept = kept_draws(chains_of(z), options.get("burn_in", 0), options.get("thin", 1))
-            parts.append(z.isel({SAMPLE: kept}))
+            _check_options(
+                options,
+                {"burn_in", "thin", *["missing"] * (len(paths) > 1)},
+                "a saved sample array",
+            )
+            parts.append(thinned(load(path), options.get("burn_in", 0), options.get("thin", 1)))
         else:
             _check_options(options, _keywords(from_posterior), "a posterior")
             parts.append(from_posterior(path, seed=(seed or 0) + len(parts), **options))
     if len(parts) == 1:
         return parts[0]
-    return concat(parts, as_chains=not any("chain" in z.coords for z in parts))
+    missing = options.get("missing")
+    return concat(
+        parts,
+        as_chains=not any("chain" in z.coords for z in parts),
+        missing=missing if missing in ("unobserved", "absent") else None,
+    )
 
 
 def _keywords(function: Command) -> set[str]:

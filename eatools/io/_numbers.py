@@ -4,10 +4,10 @@ import math
 import re
 import string
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
-import numpy as np
+from eatools._errors import InputError, Keyword
 
 _ABSENT = ("NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "-nan", "+nan", "<NA>")
 _SHEET_ERRORS = ("#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
@@ -26,16 +26,6 @@ _WRITTEN = {
 }
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.A)
 _SUBCLUSTER = re.compile(r"\d+(?:,(?:0|[1-9]\d?))+", re.A)
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """How one file writes its cells."""
-
-    decimal: str | None = None  # None until the cells have been seen
-    missing: frozenset[str] = MISSING
-    labels: bool = False  # the cells are cluster labels, so "0,1" may be a subcluster
-    as_text: bool = False
 
 
 def number(cell: str, decimal: str = ".") -> float:
@@ -63,45 +53,40 @@ def is_identifier(cell: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(cell))
 
 
-def find_decimal(cells: Iterable[str], sep: str, labels: bool) -> str:
-    """Return the decimal mark that the cells use, or "" if only plain numbers count."""
-    commas, unsure = [], []
-    points = False
-    for cell in cells:
-        if _EITHER.fullmatch(cell):
-            unsure.append(cell)
-        elif "." in cell and not math.isnan(number(cell)):
-            points = True
-            if not labels:
-                break
-        elif "," in cell and not math.isnan(number(cell, ",")):
-            commas.append(cell)
-    if labels:
-        # scanpy numbers the parts of cluster 3 as "3,0", "3,1" and so on.
-        first_parts = {cell.split(",")[0] + ",1" for cell in commas}
-        subclusters = sep == "," or first_parts <= set(commas)
-        subclusters &= all(_SUBCLUSTER.fullmatch(cell) for cell in commas)
-        whole = all(cell.rstrip("0").endswith(",") for cell in commas) and sep == ";"
-        return "," if commas and not points and (whole or not subclusters) else ""
-    if points or commas:
-        return "." if points else ","
-    for cell in unsure:
-        if "," in cell or sep == ";":
-            raise ValueError(
-                f"{cell!r} could have a decimal mark or a thousands mark; "
-                'say which is the decimal mark with decimal="," or decimal="."'
-            )
-    return "."
+@dataclass(frozen=True)
+class Spelling:
+    """How one file writes its cells."""
 
+    decimal: str | None = None  # None until the cells have been seen
+    marks: frozenset[str] = MISSING  # of a missing value
+    labels: bool = False  # the cells are cluster labels, so "0,1" may be a subcluster
+    as_text: bool = False
 
-def interpret(cells: Sequence[str], spelling: Spelling, sep: str) -> tuple[np.ndarray, np.ndarray]:
-    """Return each cell's number (else NaN), and whether it is missing."""
-    missing = np.array([cell in spelling.missing for cell in cells], dtype=bool)
-    if spelling.as_text:
-        return np.full(len(cells), np.nan), missing
-    decimal = spelling.decimal
-    if decimal is None:
-        decimal = find_decimal(cells, sep, spelling.labels)
-    values = np.array([number(cell, decimal) for cell in cells], dtype=float)
-    values[missing] = np.nan
-    return values, missing
+    def decimal_in(self, cells: Collection[str], sep: str) -> str:
+        """Return the decimal mark that the cells use, or "" if only plain numbers count."""
+        if self.decimal is not None or self.as_text:
+            return self.decimal or ""
+        marked = [cell for cell in cells if "." in cell or "," in cell]
+        unsure = [cell for cell in marked if _EITHER.fullmatch(cell)]
+        sure = set(marked).difference(unsure)
+        points = any("." in cell and not math.isnan(number(cell)) for cell in sure)
+        commas = [] if points else [x for x in sure if "," in x and not math.isnan(number(x, ","))]
+        if self.labels:
+            # scanpy numbers the parts of cluster 3 as "3,0", "3,1" and so on.
+            first_parts = {cell.split(",")[0] + ",1" for cell in commas}
+            subclusters = sep == "," or first_parts <= set(commas)
+            subclusters &= all(_SUBCLUSTER.fullmatch(cell) for cell in commas)
+            whole = all(cell.rstrip("0").endswith(",") for cell in commas) and sep == ";"
+            return "," if commas and (whole or not subclusters) else ""
+        for cell in [] if points or commas else unsure:
+            if "," in cell or sep == ";":
+                raise InputError(
+                    f"{cell!r} could have a decimal mark or a thousands mark; say which is the ",
+                    *(
+                        "decimal mark with ",
+                        Keyword("decimal", ","),
+                        " or ",
+                        Keyword("decimal", "."),
+                    ),
+                )
+        return "," if commas else "."

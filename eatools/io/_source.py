@@ -14,13 +14,14 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 from eatools._atomic import PathLike
 from eatools._checks import import_extra, listed
+from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
+from eatools.samples.table import Format
 
 Source = PathLike | IO[Any]
 Sources = Source | Iterable[Source]
@@ -31,14 +32,19 @@ _WORKBOOK = b"PK\x03\x04"
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _UNPACKERS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 # Bytes, text, lines and numbers are alive together, and a two-byte cell becomes a float64.
 _MEMORY_PER_BYTE = 8
 _SMALLER = "thin the samples or split the file first"
-_WORD = re.compile(rb"[A-z \0]{0,30}[\x80-\xff][@-~ \0\x80-\xff]*")
+# No detector can name another code page from a few accented letters among digits.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
+
+
+class NotUnicodeWarning(InputError, UserWarning):
+    """Text that is not Unicode was read as Windows-1252."""
 
 
 def each_source(sources: Sources) -> list[Source]:
@@ -70,7 +76,12 @@ def naming(source: Source) -> Iterator[None]:
     except ValueError as error:
         name = source_name(source)
         if not isinstance(error, UnicodeError) and not str(error).startswith(name):
-            error.args = (f"{name}: {error}",)
+            parts = error.args if isinstance(error, InputError) else [error]
+            error.args = (
+                (f"{name}: {parts[0]}", *parts[1:])
+                if not isinstance(parts[0], Keyword)
+                else (f"{name}: ", *parts)
+            )
         raise
 
 
@@ -114,9 +125,9 @@ def is_workbook(content: bytes | str) -> bool:
     return isinstance(content, bytes) and content.startswith((_WORKBOOK, _OLD_WORKBOOK))
 
 
-def as_lines(content: bytes | str, encoding: str | None = None) -> list[str]:
+def as_lines(content: bytes | str, encoding: str | None = None, source: Source = "") -> list[str]:
     """Decode text and cut it into lines, with accents composed and spaces plain."""
-    text = content if isinstance(content, str) else _decoded(content, encoding)
+    text = content if isinstance(content, str) else _decoded(content, encoding, source)
     if _CONTROL.search(text, 0, 4096):
         raise ValueError("this is not a text file; export it as CSV")
     if "\r" in text:
@@ -130,22 +141,34 @@ def _composed(line: str) -> str:
     return unicodedata.normalize("NFC", line.replace("\ufeff", "").replace("\xa0", " "))
 
 
-def _decoded(content: bytes, encoding: str | None) -> str:
+def _decoded(content: bytes, encoding: str | None, source: Source) -> str:
     if content.startswith(NETCDF):
-        raise ValueError("this is a netCDF file, not a table; open it with load or from_posterior")
+        raise InputError("this is a netCDF file, not a table; use ", Format("netcdf"))
     import chardet
 
-    # chardet judges by language, and among a table's digits it takes "Côte" for Thai.
-    lines = (line for line in io.BytesIO(content) if not line.isascii())
-    words = b" ".join(islice((word for line in lines for word in _WORD.findall(line)), 200))
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = encoding or chardet.detect(words, encoding_era=era, prefer_superset=True)["encoding"]
-    if encoding is None:
-        raise ValueError("this is not a text file; export it as CSV, or name its encoding=")
+    found = (
+        encoding
+        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
+    )
+    if found is None:
+        raise InputError(
+            "this is not a text file; export it as CSV, or name its ", Keyword("encoding")
+        )
     try:
-        return content.decode(encoding)
+        text = content.decode(found)
     except (UnicodeError, LookupError) as error:
-        raise ValueError(f"cannot decode the text ({error}); name its encoding=") from None
+        raise InputError(
+            f"cannot decode the text ({error}); name its ", Keyword("encoding")
+        ) from None
+    if found != encoding and found == "Windows-1252" and not text.isascii():
+        message = f"{source_name(source)} is not Unicode, and was read as Windows-1252; "
+        warnings.warn(
+            NotUnicodeWarning(message, "if names look wrong, give its ", Keyword("encoding")),
+            stacklevel=2,
+        )
+    return text
 
 
 def sheet_lines(content: bytes | str, sheet: str | None) -> list[str]:
@@ -168,7 +191,9 @@ def sheet_lines(content: bytes | str, sheet: str | None) -> list[str]:
         raise ValueError(f"no sheet is named {sheet!r}; the sheets are {listed(book.sheetnames)}")
     filled = {title: text for title, text in sheets.items() if text.strip('"\t\n ')}
     if len(filled) > 1:
-        raise ValueError(f"the sheets {listed(filled)} all hold data; choose one with sheet=")
+        raise InputError(
+            f"the sheets {listed(filled)} all hold data; choose one with ", Keyword("sheet")
+        )
     return as_lines("".join(filled.values()))
 
 

@@ -1,17 +1,19 @@
-"""The one parser behind every reader of tables."""
+"""The one pass behind every reader of tables: bytes, rows, header, cells."""
 
+import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from eatools._checks import check_choice, check_count, import_extra, listed
-from eatools.io import _layout
+from eatools._errors import InputError, Keyword
 from eatools.io._cells import Cells, read_cells
-from eatools.io._numbers import LARGEST_WHOLE, MISSING, Spelling, is_identifier, number
-from eatools.io._rows import find_rows
+from eatools.io._header import ENDS_QUOTED, header_question, is_header
+from eatools.io._numbers import LARGEST_WHOLE, MISSING, Spelling, is_identifier, is_number, number
+from eatools.io._rows import Rows, count_titles, find_rows, left_out, split, usual_width
 from eatools.io._source import (
     PARQUET,
     Source,
@@ -21,8 +23,7 @@ from eatools.io._source import (
     sheet_lines,
     source_name,
 )
-
-_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.I)
+from eatools.samples.table import Kind, Table, distinct
 
 
 class TableOptions(TypedDict, total=False):
@@ -32,210 +33,179 @@ class TableOptions(TypedDict, total=False):
     index: bool | str | None
     sep: str | None
     decimal: str | None
-    skip: int
+    skip: int | None
     sheet: str | None
     encoding: str | None
     na_values: Any
 
 
 @dataclass
-class Table:
-    """A table's cells, and the names around them."""
+class Parsed:
+    """A file's cells, and the view of them through which their layout is decided."""
 
     cells: Cells
-    columns: pd.Index  # a RangeIndex when there is no header
-    names: pd.Index | None
-    lines: list[int]
-    groups: list[int]
-    first_in_doubt: bool = False  # nothing says whether the first column names the rows
-    as_text: bool = False  # the user vouches for every cell as it is written
-    warm_up: int = 0  # the rows that a sampler wrote while it was adapting
+    table: Table
+    index: bool | str | None = None  # as the user said, or as the file's quotes show
+    empty: list[int] = field(default_factory=list)  # the lines that were
 
-    @property
-    def has_header(self) -> bool:
-        return not isinstance(self.columns, pd.RangeIndex)
-
-    @property
-    def index(self) -> pd.Index:
-        return pd.RangeIndex(len(self.lines)) if self.names is None else self.names
-
-    def take(self, columns: Any) -> "Table":
-        """Keep some columns, by position."""
-        columns = np.asarray(columns, dtype=int)
-        return replace(
-            self,
-            cells=self.cells.take(columns),
-            columns=self.columns[columns] if self.has_header else pd.RangeIndex(len(columns)),
-            first_in_doubt=self.first_in_doubt and 0 in columns[:1],
-        )
-
-    def rows(self, kept: slice) -> "Table":
-        """Keep a run of rows."""
-        if not self.lines[kept]:
-            raise ValueError("the table has no rows after the warm-up")
-        names = None if self.names is None else self.names[kept]
-        cells, lines, groups = self.cells.rows(kept), self.lines[kept], self.groups[kept]
-        return replace(self, cells=cells, names=names, lines=lines, groups=groups, warm_up=0)
-
-    def row_numbers(self) -> np.ndarray | None:
-        """Return the row names as numbers, if all that they do is count the rows."""
-        names = self.names
-        if names is None or np.isnan(number(names[0])):
-            return None
-        values = np.array([number(name, "") for name in names])
-        if not ((np.abs(values) < LARGEST_WHOLE) & (values == np.rint(values))).all():
-            return None
-        numbers = values.astype(np.int64)
-        if _layout.SAMPLE_WORD.fullmatch(names.name or ""):
-            return numbers
-        steps = np.diff(numbers)
-        even = (steps > 0).all() and (steps == steps[:1]).all()
-        return numbers if even and not _layout.names_things(names.name or "") else None
-
-    def place(self, row: int, column: int) -> str:
-        """Say where a cell is, for a message."""
-        name = repr(self.columns[column]) if self.has_header else column + 1
-        return f"line {self.lines[row]}, column {name}"
-
-    def check_first_column(self, labels: bool) -> None:
-        """Refuse a first column that may be row numbers."""
-        if self.first_in_doubt and len(self.columns) > 1:
-            values = self.cells.take(np.arange(min(len(self.columns), 10))).numbers
-            _layout.check_first_column(self.columns[0] if self.has_header else None, values, labels)
+    @classmethod
+    def of(cls, cells: Cells, header: list[str] | None, lines: Any) -> "Parsed":
+        """Put a header over some cells."""
+        titles = pd.RangeIndex(cells.codes.shape[1]) if header is None else pd.Index(header)
+        return cls(cells, Table(titles, np.asarray(lines), cells.numbers_at, cells.cells_at))
 
 
 def parse_table(
     source: Source,
+    kind: Kind,
     *,
-    labels: bool = False,
     as_text: bool = False,
     header: bool | None = None,
     index: bool | str | None = None,
     sep: str | None = None,
     decimal: str | None = None,
-    skip: int = 0,
+    skip: int | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     na_values: Any = (),
     **unknown: Any,
-) -> Table:
+) -> Parsed:
     """Parse a file of any supported kind."""
     if unknown:
         raise TypeError(f"unexpected keyword argument {listed(unknown)}")
     check_choice("header", header, (None, True, False))
     check_choice("decimal", decimal, (None, ".", ","))
-    if not isinstance(index, str):
-        check_choice("index", index, (None, True, False))
-    skip = check_count("skip", skip, 0)
+    index = index if isinstance(index, str) else check_choice("index", index, (None, True, False))
+    start = 0 if skip is None else check_count("skip", skip, 0)
+    stated = frozenset(["", *map(str, [na_values] if np.isscalar(na_values) else na_values)])
+    spelling = Spelling(decimal, stated if as_text else stated | MISSING, kind == "labels", as_text)
     content = read_content(source)
     if isinstance(content, bytes) and content.startswith(PARQUET) and b"\0" in content[:4096]:
-        return replace(_parse_parquet(content, index, na_values), as_text=as_text)
+        return _parse_parquet(content, index, stated)
     if is_workbook(content):
-        rows = find_rows(sheet_lines(content, sheet), "\t", skip)
+        rows = find_rows(sheet_lines(content, sheet), "\t", start)
     else:
         is_csv = ".csv" in source_name(source).lower()[-8:]
-        rows = find_rows(as_lines(content, encoding), sep, skip, is_csv)
+        rows = find_rows(as_lines(content, encoding, source), sep, start, is_csv)
     del content
-    missing = _marks(na_values) | ({""} if as_text else MISSING)
-    layout = _layout.find_layout(rows, header, missing)
-    table = _parse_body(layout, Spelling(decimal, missing, labels, as_text), index)
-    if _starts_with_dashes(table):
-        table = table.rows(slice(1, None))
+    probe = rows.probe()
+    n_titles = count_titles(rows, usual_width(list(map(len, probe)))) if skip is None else 0
+    notes = [f"left out the title {rows.cells(row)[0][:40]!r}" for row in range(n_titles)]
+    names, body, width = _split_header(rows.after(n_titles), header, kind, spelling.marks)
+    probe = body.probe()
+    parsed = Parsed.of(read_cells(body, width, probe, spelling), names, body.lines)
+    table, parsed.empty, parsed.index = parsed.table, rows.empty, index
+    table.marks = spelling.marks
+    table.notes += (
+        notes + left_out(list(rows.comments), "comment") + left_out(rows.empty, "empty row")
+    )
     if not as_text:
-        _check_one_header(table, labels)
-    return replace(table, as_text=as_text, warm_up=sum(line < rows.adapted for line in table.lines))
+        _check_one_header(parsed, rows.after(n_titles), header, kind)
+    if index is None and names is None and width > 1 and _only_first_is_quoted(body):
+        parsed.index = distinct(table.cells(0)) or None
+    _drop_warm_up(table, rows.comments)
+    return parsed
 
 
-def _marks(na_values: Any) -> frozenset[str]:
-    return frozenset(map(str, [na_values] if np.isscalar(na_values) else na_values))
-
-
-def _parse_body(layout: _layout.Layout, spelling: Spelling, index: bool | str | None) -> Table:
-    header, body, width = layout.header, layout.body, layout.width
-    blank = [at for at in range(width) if not (header and header[at])]
-    blank = [at for at in blank if not any(row[at] for row in layout.probe)]
-    leftmost = next((at for at in range(width) if at not in blank), 0)
-    named, counters = leftmost, 0
-    if isinstance(index, str):
-        named = _position(index, header or [])
-    elif index is None:
-        counters = _layout.count_row_counters(layout)
-        named = counters or _layout.column_of_names(layout, leftmost)
-    cells, written = read_cells(body, width, layout.probe, spelling, named)
-    if len(written) > 2 and _TOTAL.fullmatch(written[-1]) and _ends_in_sums(cells):
-        return _parse_body(replace(layout, body=body.part(0, -1)), spelling, index)
-    kept = _filled_columns(cells, blank, header is not None)
-    title = header[named] if header else None
-    in_doubt = index is None
-    if index is None:
-        probe = [row[named:] for row in layout.probe]
-        index = len(kept) > 1 and _layout.has_row_names(title, written, probe)
-        if counters and not index:
-            return _parse_body(layout, spelling, index=True)
-    names = None
-    if index is not False:
-        kept = kept[(kept != named) & (kept >= counters)]
-        names = pd.Index(written, name=None if _layout.UNNAMED.fullmatch(title or "") else title)
-    if not kept.size:
-        raise ValueError("the table has no columns of data")
-    columns = pd.Index(header)[kept] if header else pd.RangeIndex(len(kept))
-    return Table(cells.take(kept), columns, names, body.lines, body.groups, in_doubt and not index)
-
-
-def _starts_with_dashes(table: Table) -> bool:
-    """Recognise a row of units under the header in which no column has a unit."""
-    top = table.cells.rows(slice(1))
-    nameless = table.index[0] == "" and len(table.lines) > 1
-    return nameless and bool(np.isnan(top.numbers).all() and not top.words().any())
-
-
-def _position(name: str, header: list[str]) -> int:
-    if name not in header:
-        raise ValueError(
-            f"no column is named {name!r}; the columns are {listed(header) or 'unnamed'}"
+def _split_header(
+    rows: Rows, header: bool | None, kind: Kind, marks: frozenset[str]
+) -> tuple[list[str] | None, Rows, int]:
+    """Return the header, if there is one, the rows under it and their width."""
+    top, body = rows.cells(0), rows.after(1)
+    probe = body.probe()
+    width = usual_width(list(map(len, probe))) or len(top)
+    if len(top) > width and not any(top[width:]):
+        top = top[:width]
+    elif header is not False and len(top) == width - 1 and _lacks_corner(top, probe):
+        top, header = ["", *top], True
+    remark = split(rows.comments.get(rows.lines[0] - 1, "").lstrip("# "), rows.sep)
+    if header is not False and _is_commented_header(remark, top, rows):
+        del rows.comments[rows.lines[0] - 1]
+        return remark, rows, len(top)
+    if header is None:
+        quoted = [bool(ENDS_QUOTED.search(text[-200:])) for text in rows.texts[:2]] == [True, False]
+        below = [row for row in probe if len(row) >= len(top)]
+        if (header := is_header(top, below, kind, marks, quoted)) is None:
+            raise header_question(rows.lines[0], top)
+    if header and not body.texts:
+        raise InputError(
+            "the table has a header but no rows; if that line is data, ", Keyword("header", False)
         )
-    return header.index(name)
+    return (top, body, len(top)) if header else (None, rows, len(top))
 
 
-def _filled_columns(cells: Cells, blank: list[int], has_header: bool) -> np.ndarray:
-    """Leave out the nameless empty columns that spreadsheets add."""
-    kept = np.ones(len(cells.is_text), dtype=bool)
-    for at in blank:
-        kept[at] = cells.is_text[at] or not np.isnan(cells.numbers[:, at]).all()
-    filled = np.flatnonzero(kept)
-    return filled if has_header or not filled.size else np.arange(filled[0], filled[-1] + 1)
+def _lacks_corner(top: list[str], probe: list[list[str]]) -> bool:
+    """Recognise R's write.table, whose header has no cell above the row names."""
+    names = not any(map(is_number, top)) or (distinct(top) and distinct([x[0] for x in probe]))
+    return names and any(any(row[len(top) :]) for row in probe)
 
 
-def _ends_in_sums(cells: Cells) -> bool:
-    values = cells.numbers
-    given = ~np.isnan(values[-1])
-    sums = np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=1e-4)
-    return 2 * sums.sum() > given.sum()
+def _is_commented_header(remark: list[str], top: list[str], rows: Rows) -> bool:
+    """Recognise the header of numpy's savetxt: a comment with a name for each column of numbers."""
+    fits = len(remark) == len(top) > 1 and distinct(remark) and " " not in "".join(remark)
+    names = not any(map(is_number, remark)) or all(map(str.isdecimal, remark))
+    return fits and names and all(map(is_number, top[1:])) and not ENDS_QUOTED.search(rows.texts[0])
 
 
-def _check_one_header(table: Table, labels: bool) -> None:
-    """Refuse a row of units, a second header, and a header that comes again lower down."""
-    cells = table.cells
-    if not cells.is_text.any() or len(table.lines) < 2:
+def _only_first_is_quoted(rows: Rows) -> bool:
+    """R and spreadsheets mark row names as text, even when they are numbers."""
+    return all(re.match(r'"[^"]+"[^"]*\d[^"]*$', text) for text in rows.texts[:20])
+
+
+def _check_one_header(parsed: Parsed, rows: Rows, stated: bool | None, kind: Kind) -> None:
+    """Refuse a header that comes again lower down, a second header, and a row of units."""
+    table, cells = parsed.table, parsed.cells
+    way_out = ["; if it holds labels, ", Keyword("as_text", True)] * (kind == "labels")
+    if (
+        table.lines[0] != rows.lines[0]
+        and len(table.titles) > 1
+        and rows.texts.count(rows.texts[0]) > 1
+    ):
+        again = np.array([text == rows.texts[0] for text in rows.texts[1:]])
+        unseen = set(table.headings).difference(
+            table.cells_at(table.rows[~again][:200], table.columns).ravel()
+        )
+        if not stated or len(unseen) > 2 or not all(map(is_number, unseen)):
+            raise InputError(
+                f"line {table.lines[again.argmax()]} repeats the header; remove it", *way_out
+            )
+    first, others = cells.codes[0], cells.codes[1:100]
+    on_top = cells.is_word[first]
+    if len(others) and on_top.sum() > 1:
+        on_top &= ~np.isnan(cells.numbers[others[:20]]).all(axis=0) & ~cells.is_word[others].any(
+            axis=0
+        )
+        words = [word for word in cells.written(first[on_top]) if not is_identifier(word)]
+        if len(words) >= max(2, len(first) / 2) and stated is not False:
+            raise InputError(
+                f"line {table.lines[0]} ({listed(words, 3)}) looks like a second header or ",
+                *(
+                    "a row of units; remove it, or start there with ",
+                    Keyword("skip", table.lines[0].item() - 1),
+                ),
+                *way_out,
+            )
+
+
+def _drop_warm_up(table: Table, comments: dict[int, str]) -> None:
+    """Leave out the rows that CmdStan's comments show to be no draws from the posterior."""
+    if "lp__" not in table.headings:
         return
-    way_out = "; if it holds labels, as_text=True" if labels else ""
-    if table.has_header and len(table.columns) > 1 and cells.is_text.all():
-        for row in np.flatnonzero(cells.text(0) == table.columns[0]):
-            if list(cells.vocabulary[cells.codes[row]]) == list(table.columns):
-                raise ValueError(f"line {table.lines[row]} repeats the header; remove it{way_out}")
-    top = cells.vocabulary[cells.codes[0]]
-    on_top = cells.is_word[cells.codes[0]] & [not is_identifier(word or "") for word in top]
-    on_top &= ~np.isnan(cells.numbers[1:100, cells.is_text]).all(axis=0)
-    if on_top.any():
-        on_top &= ~cells.is_word[cells.codes[1:]].any(axis=0)
-    if on_top.sum() >= max(2, len(table.columns) / 2):
-        raise ValueError(
-            f"line {table.lines[0]} ({listed(top[on_top], 3)}) looks like a second header or a "
-            f"row of units; remove it, or start there with skip={table.lines[0] - 1}{way_out}"
-        )
+    settings = dict(re.findall(r"^#\s*(\w+) ?= ?(\w+)", "\n".join(comments.values()), re.M))
+    if settings.get("method") == "optimize":
+        raise ValueError("these are the steps of CmdStan's optimiser, not draws from a posterior")
+    ends = [line for line, text in comments.items() if text.startswith("# Adaptation terminated")]
+    n_rows = np.count_nonzero(table.lines < ends[0]) if ends else 0
+    saved = (
+        settings.get("save_warmup") in ("1", "true") and settings.get("algorithm") != "fixed_param"
+    )
+    if saved and not ends:  # the file is cut short, or the sampler did not adapt
+        n_warm_up = int(settings.get("num_warmup", settings.get("warmup", len(table.rows))))
+        n_rows = math.ceil(n_warm_up / int(settings.get("thin", 1)))
+    table.drop_rows(table.rows < n_rows, f"{min(n_rows, len(table.rows)):,} warm-up draws")
 
 
-def _parse_parquet(content: bytes, index: bool | str | None, na_values: Any) -> Table:
+def _parse_parquet(content: bytes, index: bool | str | None, marks: frozenset[str]) -> Parsed:
     arrow = import_extra("pyarrow", "parquet", "reading a Parquet file")
     try:
         frame = pd.read_parquet(arrow.BufferReader(content))
@@ -243,32 +213,22 @@ def _parse_parquet(content: bytes, index: bool | str | None, na_values: Any) -> 
         raise ValueError(f"the Parquet file is truncated or damaged ({error})") from None
     if frame.empty:
         raise ValueError("the table is empty")
-    frame.columns = frame.columns.map(str)
-    in_doubt = index is None and frame.index.equals(pd.RangeIndex(len(frame)))
-    if in_doubt and frame.shape[1] > 1:
-        probe = frame.iloc[:100, :100].astype(str).fillna("").to_numpy().tolist()
-        index = _layout.has_row_names(frame.columns[0], list(map(str, frame.iloc[:, 0])), probe)
-    if index:
-        at = _position(index, list(frame.columns)) if isinstance(index, str) else 0
-        frame = frame.set_index(frame.columns[at])
-    unnamed = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
-    is_text = np.array([dtype.kind not in "biuf" for dtype in frame.dtypes])
-    numbers = np.full(frame.shape, np.nan)
+    header = list(map(str, frame.columns))
+    if frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame))):
+        header = ["" if name is None else str(name) for name in frame.index.names] + header
+        index = index or frame.index.nlevels == 1 or None
+        frame = frame.reset_index(allow_duplicates=True)
+    kinds = np.array([dtype.kind for dtype in frame.dtypes])
+    is_text, numbers = ~np.isin(kinds, list("biuf")), np.zeros(frame.shape)
     numbers[:, ~is_text] = frame.loc[:, ~is_text].to_numpy(float, na_value=np.nan)
-    whole = np.array([dtype.kind in "iu" for dtype in frame.dtypes])
-    is_text |= whole & (np.abs(numbers) >= LARGEST_WHOLE).any(axis=0)
-    numbers[:, is_text] = np.nan
-    codes, distinct = pd.factorize(frame.loc[:, is_text].to_numpy(dtype=object).ravel())
-    missing = _marks(na_values) | {""}
-    numbers[np.isin(numbers, [number(mark) for mark in missing])] = np.nan
-    spelt = [None if str(cell) in missing else str(cell) for cell in distinct]
-    vocabulary = np.array([*spelt, None], dtype=object)
-    codes = codes.reshape(len(frame), is_text.sum())
-    return Table(
-        Cells(numbers, is_text, codes, vocabulary, vocabulary.astype(bool)),
-        frame.columns,
-        None if unnamed else frame.index.map(str),
-        list(range(1, len(frame) + 1)),
-        [0] * len(frame),
-        in_doubt and not index,
+    is_text |= (kinds != "f") & (np.abs(numbers) >= LARGEST_WHOLE).any(axis=0)
+    numbers[np.isin(numbers, list(map(number, marks)))] = np.nan
+    codes, found = pd.factorize(
+        frame.loc[:, is_text].astype(object).to_numpy().ravel(), use_na_sentinel=False
     )
+    text = np.array(["" if np.all(pd.isna(cell)) else str(cell) for cell in found], object)
+    is_word = np.array([cell not in marks for cell in text], bool)
+    words = Cells(codes.reshape(len(frame), -1), np.full(len(text), np.nan), is_word, text)
+    parsed = Parsed.of(Cells.of(numbers, words, is_text), header, range(1, len(frame) + 1))
+    parsed.index, parsed.table.marks = index, marks
+    return parsed

@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_count, listed, shown
+from eatools._errors import InputError, Keyword
 from eatools.io._source import Source, naming
 from eatools.io._table import TableOptions
 from eatools.io.tables import read_table
@@ -54,9 +55,9 @@ def read_igo(path: Source, *, min_blocks: int = 1, **options: Unpack[TableOption
         members = _members(table.iloc[:, _country_columns(titles)], table_by_title)
         blocks = members.sum()
         if blocks.max() < min_blocks:
-            raise ValueError(
-                f"no country is in {min_blocks:,} blocks (the most is {blocks.max():,}); "
-                "lower min_blocks="
+            raise InputError(
+                f"no country is in {min_blocks:,} blocks (the most is {blocks.max():,}); lower ",
+                Keyword("min_blocks"),
             )
     z = from_membership(members.loc[:, blocks >= min_blocks].reset_index(drop=True).T)
     return z.assign_coords(

@@ -2,36 +2,33 @@
 
 import os
 import re
-from dataclasses import dataclass
+import unicodedata
+from collections import defaultdict
+from contextlib import nullcontext
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_choice, listed
-from eatools._labels import repeated_names
-from eatools.io._columns import Columns, check_one_family, matching, sampler_variable
-from eatools.io._draws import split_off_draws
-from eatools.io._label_cells import label_values
-from eatools.io._source import Sources, each_source, naming, source_name
-from eatools.io._table import Table, TableOptions, parse_table
+from eatools._checks import listed
+from eatools._errors import InputError, Keyword
+from eatools._parallel import spans
+from eatools.io._coda import parse_draws, with_chain_files
+from eatools.io._source import Source, Sources, each_source, naming, source_name
+from eatools.io._table import Parsed, TableOptions
 from eatools.io.blocks import read_weights
-from eatools.samples import ELEMENT, SAMPLE, UNSTATED, from_labels
+from eatools.samples import CHAIN, DRAW, ELEMENT, SAMPLE, UNSTATED, WEIGHT, from_labels
 from eatools.samples.assemble import along
-from eatools.samples.chains import kept_draws
-from eatools.samples.names import CHAIN, DRAW, WEIGHT
-from eatools.samples.orientation import either_way_round
+from eatools.samples.chains import SETTINGS, thinned
+from eatools.samples.columns import Columns
+from eatools.samples.encode import missing_label
+from eatools.samples.layout import Layout, label_layout, with_plain_weights
 from eatools.samples.sampleset import check_element_names
+from eatools.samples.table import Format, reading
 
-
-@dataclass
-class _Part:
-    """The labels of one file."""
-
-    values: np.ndarray  # (sample, element)
-    elements: pd.Index
-    samples: pd.DataFrame  # any of sample, chain, draw and weight
+# Subclusters ("0,1", "2_1", "3b") and padded numbers stand beside plain numbers in real tables.
+_NUMBERED = re.compile(r"\d+(?:[,_-]\d{1,2})*[a-z]?|-\d+")
 
 
 def read_labels(
@@ -51,17 +48,18 @@ def read_labels(
     """Read a table of cluster labels, one row for each clustering, as a sample array.
 
     The file may be anything that :func:`read_table` reads, including the output of CmdStan and
-    JAGS and the metadata of Seurat and scanpy. Where it could be read in two ways, the error
-    names the keyword that settles it.
+    JAGS (CODA files too), the ``.Q`` files of ADMIXTURE, and the metadata of Seurat and scanpy.
+    Where it could be read in two ways, the error names the keyword that settles it. Whatever is
+    left out, or becomes a coordinate, is named in ``attrs["reading"]``.
 
     Parameters
     ----------
     path : path, "-" for standard input, open file, or a list of them
-        Several files are several chains over the same elements.
+        Several files are several chains, or several runs. ``missing`` lets their elements differ.
     elements : {"rows", "columns"}, optional
         Where the elements are. Needed when the rows have names of their own.
     columns : str, compiled regular expression or list, optional
-        The columns to read, by name or by pattern, as in ``"res.*"``.
+        The columns to read, by name or by wildcards for a whole name, as in ``"res.*"``.
     variable : str, optional
         The variable of a sampler's file: "z" for ``z.1``, ``z.2`` or ``z[1]``, ``z[2]``.
     burn_in, thin : int
@@ -69,7 +67,8 @@ def read_labels(
     noise, missing
         As for :func:`from_labels`.
     weights : column name, path or array, optional
-        A weight for each sample in the files, before burn-in and thinning.
+        A weight for each sample in the files, before burn-in and thinning. A column with a name
+        such as ``log_weight`` holds logarithms.
     as_text : bool
         Take labels as they are written: ``1.0`` is not ``1``, and only an empty cell is missing.
     **options
@@ -82,138 +81,172 @@ def read_labels(
     >>> z.sizes["sample"], z.element.values.tolist()
     (2, ['a', 'b', 'c'])
     """
-    check_choice("elements", elements, (None, "rows", "columns"))
-    if variable is not None and (columns is not None or elements == "rows"):
-        raise ValueError('variable= cannot be combined with columns= or elements="rows"')
-    sources = each_source(path)
     column = weights if isinstance(weights, str) and not os.path.isfile(weights) else None
-    parts: list[_Part] = []
-    for source in sources:
+    sources, arrays, notes = with_chain_files(each_source(path)), [], []
+    for source, index in sources:
         with naming(source):
-            table = parse_table(source, labels=True, as_text=as_text, **options)
-            part = _read_part(table, elements, columns, variable, column, noise, missing)
-            same = parts and missing is None
-            parts.append(_in_order_of(parts[0], part, source_name(sources[0])) if same else part)
-    everyone = parts[0].elements.append([part.elements for part in parts[1:]]).unique()
-    for part in parts:
-        if not part.elements.equals(everyone):
-            frame = pd.DataFrame(part.values, columns=part.elements)
-            part.values, part.elements = frame.reindex(columns=everyone).to_numpy(), everyone
-    samples = _joined_samples([part.samples for part in parts])
+            try:
+                parsed = parse_draws(source, index, "labels", variable, as_text=as_text, **options)
+            except InputError as error:
+                if {"sep", "header"} & {keyword.name for keyword in error.keywords}:
+                    error.args += ("; if each line is a block, use ", Format("blocks"))
+                raise
+            layout = label_layout(
+                parsed.table,
+                index=parsed.index,
+                elements=elements,
+                columns=columns,
+                variable=variable,
+                weights=column,
+            )
+            arrays.append(layout.array(_labels(parsed, layout, as_text, noise, missing)))
+            _check_elements(arrays, sources[0][0], missing)
+            notes += parsed.table.notes
+    labels = with_plain_weights(_joined(arrays, [source for source, _ in sources]))
     if weights is not None and column is None:
         given = read_weights(weights) if isinstance(weights, str | os.PathLike) else weights
-        samples[WEIGHT] = along(given, pd.Index(samples[SAMPLE]), "weights", SAMPLE)
-    kept = kept_draws(np.asarray(samples.get(CHAIN, np.zeros(len(samples)))), burn_in, thin)
-    coords = {name: (SAMPLE, values.to_numpy()[kept]) for name, values in samples.items()}
-    labels = xr.DataArray(
-        xr.Variable((SAMPLE, ELEMENT), _joined_values(parts)[kept], fastpath=True),
-        {**coords, ELEMENT: parts[0].elements.to_numpy()},
-    )
-    if len(sources) > 1:
-        return from_labels(labels, noise=noise, missing=missing)
-    with naming(sources[0]):
+        labels[WEIGHT] = (SAMPLE, along(given, labels.get_index(SAMPLE), "weights", SAMPLE))
+    labels = thinned(labels, burn_in, thin).assign_attrs(reading(notes))
+    with naming(sources[0][0]) if len(sources) == 1 else nullcontext():
         return from_labels(labels, noise=noise, missing=missing)
 
 
-def _read_part(
-    table: Table,
-    elements: str | None,
-    columns: Columns | None,
-    variable: str | None,
-    weight_column: str | None,
-    noise: Any,
-    missing: str | None,
-) -> _Part:
-    _check_names_do_not_repeat(table)
-    by_rows = (elements or _side_of_elements(table, variable)) == "rows"
-    if by_rows:
-        if weight_column is not None:
-            raise ValueError(f"weights: no file is named {weight_column!r}")
-        table = table if columns is None else table.take(matching(table, columns))
-        samples, names = pd.DataFrame({SAMPLE: table.columns}), table.index
-    else:
-        table, samples = split_off_draws(table, weight_column, every_column=columns is not None)
-        table = table.take(_element_columns(table, columns, variable))
-        names = table.columns
-    table.check_first_column(labels=True)
-    if by_rows and columns is None:
-        check_one_family(table)
-    _check_names(names, table, by_rows)
-    return _Part(label_values(table, by_rows, noise, missing), names, samples)
+def _labels(parsed: Parsed, layout: Layout, as_text: bool, noise: Any, missing: str | None) -> Any:
+    """Return the labels: numbers, or text with one spelling for each number if any is text."""
+    table, cells = parsed.table, parsed.cells
+    codes = cells.codes_at(table.rows, layout.columns)
+    if layout.shares:
+        return cells.numbers[codes]
+    used = np.zeros(len(cells.numbers), bool)
+    for row in np.array_split(codes, 1 + codes.size // 50_000):  # in cache
+        used[row.astype(np.intp)] = True
+    numbers = np.where(used, cells.numbers, 0)
+    words, gaps = used & cells.is_word, np.isnan(numbers) & ~cells.is_word
+
+    def first(marked: np.ndarray) -> tuple[str, str]:
+        row, column = divmod(int(marked.argmax()), marked.shape[1])
+        code = codes[row, column]
+        cell = cells.text[code] if words[code] else f"{numbers[code]:g}"
+        return table.place(row, layout.columns[column]), cell
+
+    if (
+        not as_text
+        and (
+            wrong := np.isinf(numbers) | (np.abs(numbers - np.rint(np.nan_to_num(numbers))) > 0)
+        ).any()
+    ):
+        raise InputError(
+            "{}: {} is not a cluster label, since labels are whole numbers or text, never ".format(
+                *first(wrong[codes])
+            ),
+            *("fractions. Choose the columns of labels with ", Keyword("columns"), ", or say "),
+            *(Keyword("as_text", True), " if it is a label"),
+        )
+    if missing is None and gaps.any():
+        raise missing_label(f"{first(gaps[codes])[0]}: the label")
+    if not as_text and not words.any():
+        small = np.nanmax(np.abs(numbers), initial=0) < 2**15
+        exact = (np.float32 if small else float) if gaps.any() else np.int16 if small else np.int64
+        return _looked_up(numbers.astype(exact), codes)
+    text, plain = np.full(len(used), None), used & ~words & ~gaps
+    text[used & ~gaps] = cells.written(np.flatnonzero(used & ~gaps))
+    if as_text:
+        return _looked_up(text, codes)
+    within = 1 - layout.dims.index(SAMPLE)  # the axis along one clustering
+    for one, other in _near_spellings(text[words]):
+        if (
+            clash := (text == one)[codes] & (text == other)[codes].any(within, keepdims=True)
+        ).any():
+            raise InputError(
+                f"{first(clash)[0]}: {one!r} is nearly {other!r}, in the same clustering; spell ",
+                *("them alike, or say ", Keyword("as_text", True), " if they are different labels"),
+            )
+    if plain.any():  # then a word is more likely a slip or a gap than a cluster
+        odd = words.copy()
+        odd[words] = [not _NUMBERED.fullmatch(word) and word != noise for word in text[words]]
+        n_numbers, n_words = (
+            x[codes].sum(within, keepdims=True) for x in (plain & (numbers != -1), words)
+        )
+        if (slips := odd[codes] & (n_numbers >= n_words)).any():
+            place, word = first(slips)
+            raise InputError(
+                *(
+                    f"{place}: {word!r} stands among labels that are numbers. Say ",
+                    Keyword("na_values", word),
+                ),
+                *(
+                    " if it marks a missing label, ",
+                    Keyword("noise", word),
+                    " if it marks unclustered ",
+                ),
+                *("elements, or ", Keyword("as_text", True), " if it is a label; or choose other "),
+                Keyword("columns"),
+            )
+        text[plain] = [str(int(number)) for number in numbers[plain]]
+    return _looked_up(text, codes)
 
 
-def _side_of_elements(table: Table, variable: str | None) -> str:
-    names = table.names
-    if names is None or variable is not None or names.name in (SAMPLE, DRAW, CHAIN):
-        return "columns"
-    if names.name == ELEMENT:
-        return "rows"
-    if table.row_numbers() is not None:
-        return "columns"
-    raise either_way_round(names, len(table.columns))
+def _looked_up(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    found = np.empty(codes.shape, values.dtype)
+    for start, stop in spans(len(codes), 50_000 // codes.shape[1]):  # in cache
+        values.take(codes[start:stop], out=found[start:stop], mode="clip")
+    return found
 
 
-def _element_columns(table: Table, columns: Columns | None, variable: str | None) -> list[int]:
-    if columns is not None:
-        return matching(table, columns)
-    found = sampler_variable(table, variable)
-    if found is None:
-        return list(range(len(table.columns)))
-    if any(len(subscripts) > 1 for subscripts in found):
-        name = re.split(r"\[|\.\d", table.columns[min(found.values())])[0]
-        raise ValueError(f'{name!r} is a matrix; read_membership reads it, with variable="{name}"')
-    return list(found.values())
+def _near_spellings(words: np.ndarray) -> list[list[str]]:
+    """Find pairs such as ``T cell`` and ``t cell.``, as typing leaves them."""
+    spellings = defaultdict(set)
+    for word in words:
+        folded = unicodedata.normalize("NFKC", word).casefold().rstrip(".")
+        if len(folded) > 2:  # a and A are both in use as labels
+            spellings[" ".join(folded.split())].add(word)
+    return [sorted(found)[:2] for found in spellings.values() if len(found) > 1][:10]
 
 
-def _check_names_do_not_repeat(table: Table) -> None:
-    """Refuse a first column of mostly different words beside numbers: names, with a slip."""
-    cells = table.cells
-    if not table.first_in_doubt or not cells.is_text[0] or len(cells.is_text) < 2:
+def _check_elements(arrays: list[xr.DataArray], first: Source, missing: str | None) -> None:
+    """Check the elements of the latest file."""
+    wanted, own = arrays[0].get_index(ELEMENT), arrays[-1].get_index(ELEMENT)
+    check_element_names(own)
+    if own.equals(wanted) or not len(different := wanted.symmetric_difference(own, sort=False)):
         return
-    first = pd.Index(cells.text(0))
-    if cells.is_text[1:].any() or cells.is_word[cells.codes[:, 0]].mean() <= 0.5:
-        return
-    if 2 * first.nunique() > len(first) or (first.nunique() > 1 and not table.has_header):
-        repeated = repeated_names(first).dropna()
-        raise ValueError(
-            "the first column looks like names, but "
-            + (f"it has duplicates: {listed(repeated)}" if len(repeated) else "one is empty")
-            + "; correct the names, or say index=False if they are labels"
+    problem = f"its elements differ from those of {source_name(first)}: {listed(different)}"
+    if "i" in (own.dtype.kind, wanted.dtype.kind):
+        raise ValueError(f"{problem}; elements without names cannot be matched")
+    if missing is None:
+        raise InputError(
+            *(f"{problem}. Say ", Keyword("missing", "unobserved"), " if each file clusters its "),
+            *("own subset, or ", Keyword("missing", "drop_elements"), " to keep the common ones"),
         )
 
 
-def _check_names(names: pd.Index, table: Table, by_rows: bool) -> None:
-    if "" in names:
-        at = list(names).index("")
-        where = f"on line {table.lines[at]}" if by_rows else f"in column {at + 1} of the labels"
-        raise ValueError(f"the element {where} has no name")
-    check_element_names(names)
-
-
-def _in_order_of(first: _Part, part: _Part, first_name: str) -> _Part:
-    if part.elements.equals(first.elements):
-        return part
-    if len(different := first.elements.symmetric_difference(part.elements, sort=False)):
-        raise ValueError(f"its elements differ from those of {first_name}: {listed(different)}")
-    order = part.elements.get_indexer(first.elements)
-    return _Part(part.values[:, order], first.elements, part.samples)
-
-
-def _joined_samples(files: list[pd.DataFrame]) -> pd.DataFrame:
-    """List the samples of all files, each of which holds one chain or more."""
-    if len(files) == 1:
-        return files[0]
-    n_chains = 0
-    for samples in files:
-        samples[CHAIN] = (
-            pd.factorize(samples[CHAIN])[0] + n_chains if CHAIN in samples else n_chains
-        )
-        n_chains = samples[CHAIN].max() + 1
-        if DRAW not in samples:
-            samples[DRAW] = samples.groupby(CHAIN).cumcount()
-    joined = pd.concat(files, ignore_index=True)
-    return joined if joined[SAMPLE].is_unique else joined.assign(**{SAMPLE: joined.index})
-
-
-def _joined_values(parts: list[_Part]) -> np.ndarray:
-    return parts[0].values if len(parts) == 1 else np.concatenate([part.values for part in parts])
+def _joined(arrays: list[xr.DataArray], sources: list[Source]) -> xr.DataArray:
+    """Put the samples of several files together. Each holds one run, or one chain or more."""
+    if len(arrays) == 1:
+        return arrays[0]
+    names = [array.get_index(ELEMENT) for array in arrays]
+    everyone = names[0].append(names[1:]).unique()
+    files = [
+        pd.DataFrame({name: x.values for name, x in array.coords.items() if name != ELEMENT})
+        for array in arrays
+    ]
+    samples = pd.concat(files, ignore_index=True)
+    file = np.repeat(np.arange(len(files)), list(map(len, files)))
+    if DRAW in samples or not (len(samples) == len(files) or {*samples} & {"run", *SETTINGS}):
+        chains = samples[CHAIN].fillna(0) if CHAIN in samples else 0 * file
+        samples[CHAIN] = pd.MultiIndex.from_arrays([file, chains]).factorize()[0]
+        counted = samples.groupby(CHAIN).cumcount()
+        samples[DRAW] = samples[DRAW].fillna(counted).astype(int) if DRAW in samples else counted
+    elif len(samples) == len(files) and not samples[SAMPLE].is_unique:
+        samples[SAMPLE] = [os.path.basename(source_name(source)) for source in sources]
+    if not samples[SAMPLE].is_unique:
+        samples[SAMPLE] = samples.index
+    values = [
+        array.values
+        if own.equals(everyone)
+        else pd.DataFrame(array.values, columns=own).reindex(columns=everyone).to_numpy()
+        for array, own in zip(arrays, names, strict=True)
+    ]
+    coords = {name: (SAMPLE, column.to_numpy()) for name, column in samples.items()}
+    return Layout(
+        np.arange(len(everyone)), (SAMPLE, ELEMENT), coords | {ELEMENT: everyone.to_numpy()}
+    ).array(np.concatenate(values))

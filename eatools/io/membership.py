@@ -1,19 +1,21 @@
 """Read tables that say which elements are in which blocks."""
 
+import re
 from typing import Any, Unpack
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_choice, listed
-from eatools._labels import repeated_names
-from eatools.io._columns import Columns, matching, sampler_variable
-from eatools.io._draws import split_off_draws
+from eatools._checks import check_choice
+from eatools._errors import InputError, Keyword
+from eatools.io._coda import parse_draws, with_chain_files
 from eatools.io._source import Sources, each_source, naming
-from eatools.io._table import Table, TableOptions, parse_table
-from eatools.samples import BLOCK, ELEMENT, SAMPLE, concat, from_membership
-from eatools.samples.chains import chains_of, kept_draws
+from eatools.io._table import Parsed, TableOptions
+from eatools.samples import BLOCK, concat, from_labels, from_membership
+from eatools.samples.chains import thinned
+from eatools.samples.columns import Columns
+from eatools.samples.layout import Layout, lists_genes, membership_layout, with_plain_weights
+from eatools.samples.table import reading
 
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "x"], 1.0) | dict.fromkeys(
     ["false", "f", "no", "n"], 0.0
@@ -37,12 +39,16 @@ def read_membership(
 ) -> xr.DataArray:
     """Read an element x block table of 0 and 1 (or TRUE and FALSE) as one sample.
 
+    A table of gene families may hold locus tags instead, as Roary's does. Annotation, totals and
+    counters are left out, and named in ``attrs["reading"]``.
+
     Parameters
     ----------
     path : path, "-" for standard input, open file, or a list of them
-        Several files are several samples of the same elements.
+        Several files are several samples.
     elements : {"rows", "columns"}, optional
-        Where the elements are: by default in the rows, unless the first column is named ``block``.
+        Where the elements are: by default in the rows, unless the first column is named ``block``
+        or the cells are locus tags.
     columns : str, compiled regular expression or list, optional
         The columns to read, by name or by pattern.
     variable : str, optional
@@ -50,8 +56,9 @@ def read_membership(
         ``Z.i.k`` says whether element i is in block k. Several files are then several chains.
     burn_in, thin : int
         Drop the first ``burn_in`` samples of each chain, then keep one in ``thin``.
-    missing : {"absent"}, optional
-        Read an empty cell as 0.
+    missing : {"absent", "unobserved"}, optional
+        "absent" reads an empty cell as 0. "unobserved" says that a sample did not look at an
+        element whose cells are all empty. Either lets the files have different elements.
     block_weights : array or Series, optional
     counts, recurrence_base, blocks_as_samples
         As for :func:`from_blocks`.
@@ -64,90 +71,86 @@ def read_membership(
     >>> dict(read_membership(StringIO("gene,x,y\\na,1,0\\nb,1,1\\nc,0,1\\n")).sizes)
     {'sample': 1, 'element': 3, 'block': 2}
     """
-    check_choice("elements", elements, (None, "rows", "columns"))
-    check_choice("missing", missing, (None, "absent"))
-    sources, parts = each_source(path), []
-    arrays = []
-    for source in sources:
+    check_choice("missing", missing, (None, "absent", "unobserved"))
+    sources, arrays, notes = with_chain_files(each_source(path)), [], []
+    for source, index in sources:
         with naming(source):
-            table = parse_table(source, **options)
-            if variable is not None or "lp__" in table.columns:
-                arrays.append(_from_sampler(table, variable, missing, elements))
-            else:
-                table = table if columns is None else table.take(matching(table, columns))
-                arrays.append(_from_table(table, missing, elements))
+            parsed = parse_draws(
+                source, index, "membership" if counts is None else "values", variable, **options
+            )
+            layout = membership_layout(
+                parsed.table,
+                index=parsed.index,
+                elements=elements,
+                columns=columns,
+                variable=variable,
+                counts=counts,
+            )
+            arrays.append(
+                with_plain_weights(layout.array(_numbers(parsed, layout, missing, counts)))
+            )
+            notes += parsed.table.notes
     if counts and recurrence_base is None:  # one base for all files
         recurrence_base = max(1.0, *(float(array.max()) for array in arrays))
-    for source, array in zip(sources, arrays, strict=True):
+    parts = []
+    for (source, _), array in zip(sources, arrays, strict=True):
         with naming(source):
             parts.append(
                 from_membership(
-                    array,
+                    array if BLOCK in array.dims else from_labels(array),
                     block_weights=block_weights,
                     counts=counts,
                     recurrence_base=recurrence_base,
                     blocks_as_samples=blocks_as_samples,
                 )
             )
-    z = concat(parts, as_chains=SAMPLE in arrays[0].dims) if len(parts) > 1 else parts[0]
-    return z.isel({SAMPLE: kept_draws(chains_of(z), burn_in, thin)})
-
-
-def _from_table(table: Table, missing: str | None, elements: str | None) -> xr.DataArray:
-    table.check_first_column(labels=False)
-    by_rows = elements == "rows" or (elements is None and table.index.name != BLOCK)
-    if "" in (table.index if by_rows else table.columns):
-        raise ValueError("an element has no name")
-    dims = (ELEMENT, BLOCK) if by_rows else (BLOCK, ELEMENT)
-    names = (table.index.to_numpy(), table.columns.to_numpy())
-    return xr.DataArray(_numbers(table, missing), dict(zip(dims, names, strict=True)), dims)
-
-
-def _from_sampler(
-    table: Table, variable: str | None, missing: str | None, elements: str | None
-) -> xr.DataArray:
-    table, samples = split_off_draws(table, None, every_column=True)
-    found = sampler_variable(table, variable) or {}
-    if {len(subscripts) for subscripts in found} != {2}:
-        raise ValueError("the variable is not a matrix such as Z[1,1]; read_labels reads labels")
-    first, second = (np.unique(subscripts) for subscripts in zip(*found, strict=True))
-    if len(found) != len(first) * len(second):
-        raise ValueError(f"the {len(first):,} x {len(second):,} matrix lacks some of its columns")
-    values = _numbers(table.take(list(found.values())), missing)
-    dims = (BLOCK, ELEMENT) if elements == "columns" else (ELEMENT, BLOCK)
-    coords = {name: (SAMPLE, column.to_numpy()) for name, column in samples.items()}
-    return xr.DataArray(
-        values.reshape(-1, len(first), len(second)),
-        {**coords, dims[0]: first, dims[1]: second},
-        (SAMPLE, *dims),
+    z = (
+        concat(parts, as_chains=arrays[0].ndim == 3, missing=missing)
+        if len(parts) > 1
+        else parts[0]
     )
+    return thinned(z, burn_in, thin).assign_attrs(reading(notes))
 
 
-def _numbers(table: Table, missing: str | None) -> np.ndarray:
-    cells = table.cells
-    values = cells.numbers
-    if cells.is_text.any():
-        truths = np.array([_TRUTH.get((word or "").lower(), np.nan) for word in cells.vocabulary])
-        words, values = cells.words(), values.copy()
-        values[words] = truths[cells.codes[words[:, cells.is_text]]]
-        if (unknown := words & np.isnan(values)).any():
-            raise ValueError(_not_membership(table, *np.argwhere(unknown)[0]))
+def _numbers(parsed: Parsed, layout: Layout, missing: str | None, counts: bool | None) -> Any:
+    table, cells = parsed.table, parsed.cells
+    codes = cells.codes_at(table.rows, layout.columns)
+    numbers, words, tags = (
+        cells.numbers.copy(),
+        cells.text[cells.is_word[: len(cells.text)]],
+        lists_genes(table),
+    )
+    if tags:
+        table.notes.append(
+            "read the locus tags as presence" if not counts else "counted the locus tags"
+        )
+        numbers[~cells.is_word & np.isnan(numbers)] = 0
+        numbers[cells.is_word] = [len(re.split(r"\s*[\t,;]\s*", x)) if counts else 1 for x in words]
+    else:
+        numbers[cells.is_word] = [_TRUTH.get(word.lower(), np.nan) for word in words]
+    values = numbers[codes]
     if not (gaps := np.isnan(values)).any():
         return values
-    if missing is None:
-        raise ValueError(
-            f"{table.place(*np.argwhere(gaps)[0])}: the cell is empty; say "
-            'missing="absent" if that means not in the block'
+    if (unknown := gaps & cells.is_word[codes]).any():
+        row, column = np.argwhere(unknown)[0]
+        raise InputError(
+            f"{table.place(row, layout.columns[column])}: {cells.text[codes[row, column]]!r}",
+            *(" is not 0, 1, TRUE or FALSE; correct it, or choose other ", Keyword("columns")),
         )
-    return np.where(gaps, 0, values)
-
-
-def _not_membership(table: Table, row: int, column: int) -> str:
-    words = pd.Index(table.cells.text(column))
-    repeated = repeated_names(words).dropna()
-    if column == 0 and table.first_in_doubt and 0 < 2 * len(repeated) < words.nunique() + 1:
-        return f"the names in the first column have duplicates: {listed(repeated)}"
-    return (
-        f"{table.place(row, column)}: {words[row]!r} is not 0, 1, TRUE or FALSE; correct it, "
-        "or choose the columns of blocks with columns="
-    )
+    if missing == "absent":
+        return np.where(gaps, 0, values)
+    if missing == "unobserved" and len(layout.dims) == 3:
+        return values
+    if missing == "unobserved":
+        gaps &= ~gaps.all(axis=layout.dims.index(BLOCK), keepdims=True)
+    if gaps.any():
+        row, column = np.argwhere(gaps)[0]
+        raise InputError(
+            f"{table.place(row, layout.columns[column])}: the cell is empty; say ",
+            *(Keyword("missing", "absent"), " if that means not in the block, or "),
+            *(
+                Keyword("missing", "unobserved"),
+                " if all the element's cells are empty, for it was not looked at",
+            ),
+        )
+    return values

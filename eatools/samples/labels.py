@@ -10,18 +10,22 @@ import xarray as xr
 from eatools._checks import check_choice, shown
 from eatools.samples.assemble import flat_coords, labelled, weight_coords
 from eatools.samples.chains import SETTINGS
+from eatools.samples.columns import Columns
 from eatools.samples.duck import CompactArray
 from eatools.samples.encode import MISSING, UNSTATED, LabelRules, encode, gaps_in
 from eatools.samples.names import BLOCK, BLOCK_NAME, CHAIN, DRAW, ELEMENT, OBSERVED, SAMPLE, WEIGHT
 from eatools.samples.orientation import oriented
 from eatools.samples.sampleset import compact, standard_form
 from eatools.samples.storage import LabelStore, label_dtype
+from eatools.samples.table import READING
 
 
 def from_labels(
     table: Any,
     *,
     elements: str | Sequence[Any] | None = None,
+    columns: Columns | None = None,
+    variable: str | None = None,
     noise: Any = UNSTATED,
     missing: str | None = None,
     weights: Any = None,
@@ -33,17 +37,21 @@ def from_labels(
     table : DataFrame, array, list of lists, DataArray or dask array
         Whole numbers or text. Only equality within a row matters. A Series or flat list is one
         clustering, and a list or dict of Series is several, matched by element name.
-        Columns that number the ``chain`` and ``draw`` become coordinates.
+        A DataFrame is laid out as :func:`read_labels` lays out a file: columns such as ``chain``,
+        ``draw``, ``k`` and ``seed`` become coordinates, and ``attrs["reading"]`` says so. Three
+        axes, or a dict of arrays, are read as by :func:`from_posterior`.
     elements : "rows", "columns" or a list of column names, optional
         Where the elements are. Needed when the rows have text names, unless an axis is named
         ``sample``, ``draw`` or ``element``.
+    columns, variable
+        Choose among the columns of a DataFrame, as for :func:`read_labels`.
     noise : label or None, optional
         The label of unclustered elements, each of which becomes a block of its own. Needed when
         the table holds -1; None says that -1 is an ordinary label.
     missing : "unobserved", "singleton", "absent", "drop_samples" or "drop_elements", optional
         What an empty label means: that the sample did not look at the element, a block of its
         own, no block, or that its sample or its element is left out. Needed when there are any.
-    weights : array or Series, optional
+    weights : array, Series or column name, optional
         A weight for each sample.
 
     Examples
@@ -58,7 +66,9 @@ def from_labels(
         raise TypeError(
             f"noise must be the one label that marks noise, as in noise=-1, not {noise}"
         )
-    array = oriented(table, elements)
+    column, weights = (weights, None) if isinstance(weights, str) else (None, weights)
+    array = oriented(table, elements, columns, variable, column)
+    attrs = {READING: array.attrs[READING]} if READING in array.attrs else {}
     array = array.assign_coords(weight_coords(weights, array.get_index(SAMPLE), array.coords))
     if missing in ("drop_samples", "drop_elements"):
         array = _without_gaps(array, SAMPLE if missing == "drop_samples" else ELEMENT)
@@ -71,7 +81,7 @@ def from_labels(
     if array.chunks is not None:
         if missing == "unobserved":
             coords[OBSERVED] = ~_gaps(array).variable
-        return labelled(_encode_lazily(array.data, rules), coords)
+        return labelled(_encode_lazily(array.data, rules), coords).assign_attrs(attrs)
     store, block_names = encode(array.values, rules)
     if missing == "unobserved" and not (observed := store.labels >= 0).all():
         if not observed.any():
@@ -79,7 +89,7 @@ def from_labels(
         coords[OBSERVED] = ((SAMPLE, ELEMENT), observed)
     if block_names is not None:
         coords[BLOCK_NAME] = ((SAMPLE, BLOCK), block_names)
-    return labelled(CompactArray(store), coords)
+    return labelled(CompactArray(store), coords).assign_attrs(attrs)
 
 
 def _gaps(array: xr.DataArray) -> xr.DataArray:

@@ -18,6 +18,7 @@ from eatools.samples.assemble import (
     weight_coords,
 )
 from eatools.samples.combine import in_order_of
+from eatools.samples.counters import drop_margins
 from eatools.samples.dense import check_numbers, content_of, store_of_entries
 from eatools.samples.names import (
     BLOCK,
@@ -30,6 +31,7 @@ from eatools.samples.names import (
 )
 from eatools.samples.sampleset import Axes, axes_of, observed_coordinate, standard_form
 from eatools.samples.storage import Store
+from eatools.samples.table import READING, Table, name_rows
 
 
 def from_membership(
@@ -68,12 +70,14 @@ def from_membership(
     """
     check_choice("missing", missing, (None, "unobserved", "absent"))
     coords: dict[Any, Any] = {}
+    attrs = {}
     if sparse.issparse(table):
         store, axes = _from_sparse(table)
     else:
         array = _as_data_array(table, missing)
         array = array.fillna(0) if missing == "absent" and array.dtype.kind in "fO" else array
         axes, coords = axes_of(array), flat_coords(array)
+        attrs = {READING: array.attrs[READING]} if READING in array.attrs else {}
         store, observed = content_of(array.data, axes.place)
         if observed is not None:
             stated = observed_coordinate(array)
@@ -84,7 +88,7 @@ def from_membership(
     coords |= weight_coords(weights, axes.samples, coords)
     if block_weights is not None:
         coords[BLOCK_WEIGHT] = ((SAMPLE, BLOCK), _weight_table(block_weights, axes))
-    return finish(store, coords, counts, recurrence_base, blocks_as_samples)
+    return finish(store, coords, counts, recurrence_base, blocks_as_samples).assign_attrs(attrs)
 
 
 def _from_sparse(table: Any) -> tuple[Store, Axes]:
@@ -148,6 +152,12 @@ def _from_lists(table: Any) -> np.ndarray:
 
 
 def _from_frame(frame: pd.DataFrame) -> xr.DataArray:
+    view = Table.of(frame)
+    if frame.size:
+        name_rows(view, "membership", index=False)
+        drop_margins(view, "*")
+    if (len(view.rows), len(view.columns)) != frame.shape:
+        frame = frame.iloc[view.rows, view.columns]
     if frame.index.name == BLOCK or frame.columns.name == ELEMENT:
         frame = frame.T
     frame = frame.infer_objects()
@@ -159,7 +169,7 @@ def _from_frame(frame: pd.DataFrame) -> xr.DataArray:
     if values.dtype == object:
         values = frame.to_numpy(float, na_value=np.nan)
     coords = index_coords(frame.index, ELEMENT) | index_coords(frame.columns, BLOCK)
-    return _as_data_array(xr.DataArray(values, coords, (ELEMENT, BLOCK)))
+    return _as_data_array(xr.DataArray(values, coords, (ELEMENT, BLOCK), attrs=view.attrs))
 
 
 def _weight_table(block_weights: Any, axes: Axes) -> np.ndarray:

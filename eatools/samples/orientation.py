@@ -1,4 +1,4 @@
-"""Work out which way round a table of labels is, without guessing."""
+"""Bring labels in any container to the form (sample, element)."""
 
 from collections.abc import Mapping, Sequence, Set, Sized
 from typing import Any
@@ -8,73 +8,109 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_choice, listed
+from eatools._errors import InputError, Keyword
 from eatools.samples.assemble import flat_coords, index_coords
-from eatools.samples.chains import WEIGHT_TITLE, find_counters
+from eatools.samples.chains import SETTINGS
+from eatools.samples.columns import Columns
+from eatools.samples.draws import as_samples, chosen_variable
+from eatools.samples.layout import (
+    SIDES,
+    either_way_round,
+    label_layout,
+    side_by_axes,
+    with_plain_weights,
+)
 from eatools.samples.names import CHAIN, DRAW, ELEMENT, SAMPLE
-
-_SAMPLE_AXES = {SAMPLE, DRAW, CHAIN}
-_DIMS = ("rows", "columns")
+from eatools.samples.table import Table
 
 
-def oriented(table: Any, elements: Any) -> xr.DataArray:
+def oriented(
+    table: Any, elements: Any, columns: Columns | None, variable: str | None, weights: str | None
+) -> xr.DataArray:
     """Return the table as a (sample, element) DataArray with names along both."""
     if isinstance(elements, set | frozenset):
         raise TypeError("elements must be a list of names, one for each column; a set has no order")
     names = None if elements is None or isinstance(elements, str) else list(elements)
-    side = "columns" if names is not None else elements
-    if side is not None:
-        check_choice("elements", side, _DIMS)
-    if not hasattr(table, "ndim"):
-        table = _rectangular(table)
+    side = check_choice("elements", "columns" if names is not None else elements, (None, *SIDES))
+    if _is_posterior(table):
+        table, variable = as_samples(chosen_variable(table, variable)), None
+        if table.ndim == 3:
+            raise ValueError("these are memberships, not labels; from_membership takes them")
+    # The entries of Series are all labels, and so are those of a table that names both its axes.
+    inspect = isinstance(table, pd.DataFrame) and names is None
+    inspect = inspect and not (table.columns.name == ELEMENT and any(table.index.names))
+    table = table if hasattr(table, "ndim") else _rectangular(table)
     if table.ndim not in (1, 2):
-        raise ValueError(
-            f"a table of labels has 2 dimensions, not {table.ndim}; use from_posterior for "
-            "(chain, draw, element) labels, or from_membership for (sample, element, block)"
-        )
+        raise ValueError(f"a table of labels has 2 dimensions, not {table.ndim}")
     if not table.size:
         raise ValueError(f"the table of labels is empty: its shape is {table.shape}")
+    given = {"columns": columns, "variable": variable, "weights": weights}
+    wanted = [name for name, value in given.items() if value is not None]
+    if isinstance(table, pd.DataFrame) and (inspect or wanted):
+        view = Table.of(table)
+        layout = label_layout(
+            view, elements=side, columns=columns, variable=variable, weights=weights
+        )
+        whole = (len(view.rows), len(layout.columns)) == table.shape and not wanted
+        whole = whole and (np.diff(layout.columns) > 0).all()
+        values = table.to_numpy() if whole else view.cells_at(view.rows, layout.columns)
+        array = with_plain_weights(layout.array(values)).assign_attrs(view.attrs)
+    elif wanted:
+        raise InputError(Keyword(wanted[0]), " chooses among the columns of a DataFrame")
+    else:
+        array = _by_axes(table, side).assign_attrs(getattr(table, "attrs", {}))
+    if names is None:
+        return array
+    if len(names) != array.sizes[ELEMENT]:
+        raise ValueError(f"elements has {len(names)} names for {array.sizes[ELEMENT]} columns")
+    return array.assign_coords({ELEMENT: pd.Index(names, tupleize_cols=False).to_numpy()})
+
+
+def _is_posterior(table: Any) -> bool:
+    """Recognise a dict of arrays, three axes or more, and a list of tables."""
+    if isinstance(table, Mapping):
+        return (
+            bool(table)
+            and all(np.ndim(x) > 1 or hasattr(x, "shape") for x in table.values())
+            and any(np.ndim(x) > 1 for x in table.values())
+        )
+    if isinstance(table, list | tuple):
+        return bool(table) and getattr(table[0], "ndim", 0) > 1
+    return getattr(table, "ndim", 0) > 2
+
+
+def _by_axes(table: Any, side: str | None) -> xr.DataArray:
+    """Orient labels among which nothing else can stand."""
+    coords: dict[Any, Any] = {}
+    called: list[Any] = [(), ()]
     if table.ndim == 1:
         table, side = _as_one_row(table), "columns"
-    counters: dict[str, np.ndarray] = {}
-    if isinstance(table, pd.DataFrame) and names is None and ELEMENT not in table.columns.names:
-        table, counters = _without_bookkeeping(table, side)
-    array, axis_names = _in_rows_and_columns(table)
-    array = array.assign_coords({name: ("rows", values) for name, values in counters.items()})
-    rows, columns = _DIMS
-    if (side or _side_of_elements(array, *axis_names)) == "rows":
-        rows, columns = columns, rows
-    array = array.rename({rows: SAMPLE, columns: ELEMENT}).transpose(SAMPLE, ELEMENT)
-    if names is not None:
-        if len(names) != array.sizes[ELEMENT]:
-            raise ValueError(f"elements has {len(names)} names for {array.sizes[ELEMENT]} columns")
-        array = array.assign_coords({ELEMENT: pd.Index(names, tupleize_cols=False).to_numpy()})
-    unnamed = [dim for dim in array.dims if dim not in array.coords]
-    return array.assign_coords({dim: np.arange(array.sizes[dim]) for dim in unnamed})
-
-
-def _without_bookkeeping(
-    frame: pd.DataFrame, side: Any
-) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
-    """Take out the row names that ``read_csv`` left as a column, and the chain and draw numbers."""
-    if frame.shape[1] > 1 and str(frame.columns[0]) == "Unnamed: 0":
-        frame = frame.set_index("Unnamed: 0").rename_axis(None)
-    if side == "rows" or ELEMENT in frame.index.names or _SAMPLE_AXES & set(frame.columns.names):
-        return frame, {}
-    titles = list(map(str, frame.columns.tolist()))
-    if title := next(filter(WEIGHT_TITLE.fullmatch, titles), None):
-        raise ValueError(
-            f"the column {title!r} may be weights or an element; pass "
-            f"weights=table.pop({title!r}), or elements=table.columns if all are elements"
-        )
-    counters, used = find_counters(
-        titles,
-        lambda at: pd.to_numeric(frame.iloc[:, at], errors="coerce").to_numpy(
-            float, na_value=np.nan
-        ),
-    )
-    if len(used) in (0, len(titles)):
-        return frame, {}
-    return frame.iloc[:, np.delete(np.arange(len(titles)), used)], counters
+    if isinstance(table, pd.DataFrame):
+        coords = index_coords(table.index, "rows") | index_coords(table.columns, "columns")
+        called, table = [axis.names for axis in table.axes], table.to_numpy()
+    elif isinstance(table, xr.DataArray):
+        renamed = dict(zip(table.dims, SIDES, strict=True))
+        for name, variable in flat_coords(table).items():
+            coord = (tuple(renamed[dim] for dim in variable.dims), variable.values)
+            coords[renamed.get(name, name)] = coord
+            if name in (CHAIN, DRAW, *SETTINGS):
+                coords[name] = coord
+        called, table = [[dim] for dim in table.dims], table.data
+    elif isinstance(table, np.ma.MaskedArray):
+        table = np.ma.filled(table.astype(object), np.nan)
+    for name in coords.keys() & {SAMPLE, ELEMENT}:  # such a level names its whole axis
+        dims, values = coords.pop(name)
+        if dims:
+            coords[dims if isinstance(dims, str) else dims[0]] = (dims, values)
+    numbered = {dim: np.arange(size) for dim, size in zip(SIDES, table.shape, strict=True)}
+    # The fast path spares an array of text a look at the type of every cell.
+    variable = xr.Variable(SIDES, table, fastpath=type(table) is np.ndarray)
+    array = xr.DataArray(variable, numbered | coords)
+    side, rows = side or side_by_axes(*called), array.get_index("rows")
+    if side is None and any(isinstance(name, str) for name in rows):
+        raise either_way_round(f"the rows have names ({listed(rows, 3)})", *array.shape)
+    roles = (ELEMENT, SAMPLE) if side == "rows" else (SAMPLE, ELEMENT)
+    return array.rename(dict(zip(SIDES, roles, strict=True))).transpose(SAMPLE, ELEMENT)
 
 
 def _as_one_row(labels: Any) -> Any:
@@ -84,32 +120,6 @@ def _as_one_row(labels: Any) -> Any:
         scalars = [name for name, coord in labels.coords.items() if not coord.ndim]
         return labels.drop_vars(scalars).expand_dims("rows")
     return labels[None]
-
-
-def _in_rows_and_columns(table: Any) -> tuple[xr.DataArray, list[set[Any]]]:
-    """Return the table with the dimensions (rows, columns), and what the user called each."""
-    coords: dict[Any, Any] = {}
-    called: list[set[Any]] = [set(), set()]
-    if isinstance(table, pd.DataFrame):
-        coords = index_coords(table.index, "rows") | index_coords(table.columns, "columns")
-        called, table = [set(axis.names) for axis in table.axes], table.to_numpy()
-    elif isinstance(table, xr.DataArray):
-        renamed = dict(zip(table.dims, _DIMS, strict=True))
-        for name, variable in flat_coords(table).items():
-            coord = (tuple(renamed[dim] for dim in variable.dims), variable.values)
-            coords[renamed.get(name, name)] = coord
-            if name == DRAW:
-                coords[DRAW] = coord
-        called, table = [{dim} for dim in table.dims], table.data
-    elif isinstance(table, np.ma.MaskedArray):
-        table = np.ma.filled(table.astype(object), np.nan)
-    for name in coords.keys() & {SAMPLE, ELEMENT}:  # such a level names its whole axis
-        dims, values = coords.pop(name)
-        if dims:
-            coords[dims if isinstance(dims, str) else dims[0]] = (dims, values)
-    # The fast path spares an array of text a look at the type of every cell.
-    variable = xr.Variable(_DIMS, table, fastpath=type(table) is np.ndarray)
-    return xr.DataArray(variable, coords), called
 
 
 def _is_named(labels: Any) -> bool:
@@ -136,24 +146,3 @@ def _rectangular(table: Any) -> np.ndarray | pd.DataFrame:
     values = np.array(table)
     # numpy would spell NaN and numbers as text when they stand beside text.
     return np.array(table, dtype=object) if values.dtype.kind in "US" else values
-
-
-def _side_of_elements(array: xr.DataArray, rows_called: set[Any], columns_called: set[Any]) -> str:
-    if ELEMENT in columns_called or (ELEMENT not in rows_called and rows_called & _SAMPLE_AXES):
-        return "columns"
-    if ELEMENT in rows_called or columns_called & _SAMPLE_AXES:
-        return "rows"
-    row_names = array.get_index("rows")
-    if not any(isinstance(name, str) for name in row_names):
-        return "columns"
-    raise either_way_round(row_names, array.shape[1])
-
-
-def either_way_round(row_names: pd.Index, n_columns: int) -> ValueError:
-    """Word the two readings of a table of labels whose rows have names."""
-    n_rows = len(row_names)
-    return ValueError(
-        f"the rows have names ({listed(row_names, 3)}), so the table could be either way round. "
-        f'Say elements="rows" for {n_columns:,} samples of {n_rows:,} elements, or '
-        f'elements="columns" for {n_rows:,} samples of {n_columns:,} elements'
-    )

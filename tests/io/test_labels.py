@@ -165,7 +165,7 @@ def test_columns_are_chosen_by_pattern_and_fractions_refused_by_name(sep):
         read(text, elements="rows")
     with pytest.raises(ValueError, match=r"column 'sc3_4_score': 0\.5 is not a cluster label"):
         read(text, elements="rows", columns="sc3_*")
-    for pattern in ("*_clusters", "clusters$", re.compile("clus"), ["sc3_3*", "sc3_4_clusters"]):
+    for pattern in ("*_clusters", re.compile("clus"), ["sc3_3*", "sc3_4_clusters"]):
         z = read(text, elements="rows", columns=pattern)
         assert z["sample"].values.tolist() == ["sc3_3_clusters", "sc3_4_clusters"]
         assert partitions(z) == [[0, 0, 1], [0, 1, 1]]

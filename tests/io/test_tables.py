@@ -1,4 +1,4 @@
-"""The table reader and writer."""
+"""The table reader."""
 
 import bz2
 import gzip
@@ -13,8 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eatools.io import _cells, _decimals, read_table, write_table
-from eatools.io._table import parse_table
+from eatools.io import _cells, read_table
 
 CLEAN = "gene,class,early,late\nNA,x,1.5,2000\n007,y,-0.25,3\nCôte d'Or,x,2,4\n"
 EXPECTED = pd.DataFrame(
@@ -76,6 +75,7 @@ def workbook(path, **sheets):
     return path
 
 
+@pytest.mark.filterwarnings("ignore:.*Windows-1252")
 @pytest.mark.parametrize("name", SAVED_AS)
 def test_a_file_as_people_save_it_gives_the_clean_table(name):
     pd.testing.assert_frame_equal(read(SAVED_AS[name]), EXPECTED)
@@ -155,19 +155,20 @@ def test_options_settle_what_the_file_does_not():
     assert read("0,1\n1,1\n", header=False).shape == (2, 2)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "names"),
-    [
-        ("cp1252", ["Müller", "Größe"]),
-        ("cp1250", ["Łódź", "Kraków"]),
-        ("cp1251", ["Москва", "Киев"]),
-        ("shift_jis", ["東京", "大阪"]),
-        ("utf-16", ["Москва", "Киев"]),
-    ],
-)
-def test_a_few_names_among_many_numbers_are_decoded(encoding, names):
-    text = ",".join(names) + "\n" + "1,2\n" * 3000
-    assert list(read(text.encode(encoding)).columns) == names
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_unicode_is_read_without_a_word(encoding, recwarn):
+    text = "name,x\n" + "".join(f"r{i},1\n" for i in range(30_000)) + "Łódź,2\n"
+    assert read(text.encode(encoding)).index[-1] == "Łódź"
+    assert not recwarn
+
+
+def test_other_text_is_read_as_windows_1252_with_a_warning():
+    text = "name,x\n" + "".join(f"r{i},1\n" for i in range(30_000)) + "Größe,2\n"
+    with pytest.warns(UserWarning, match="Windows-1252.*encoding="):
+        assert read(text.encode("cp1252")).index[-1] == "Größe"
+    with pytest.raises(ValueError, match="encoding="):
+        read("東京,大阪\n1,2\n".encode("shift_jis"))
+    assert read("Киев,b\n1,2\n".encode("cp1251"), encoding="cp1251").columns[0] == "Киев"
 
 
 def test_groups_follow_blank_lines():
@@ -190,39 +191,6 @@ def test_workbooks(tmp_path):
     pd.testing.assert_frame_equal(read_table(path, sheet="data"), EXPECTED)
 
 
-@pytest.mark.parametrize("ending", ["csv", "tsv", "csv.gz", "xlsx", "parquet"])
-def test_written_tables_come_back(tmp_path, ending):
-    names = ["=1+1", "it's", "@a", "-x", "-1", "NA", "007", 'a,"b"', "# c"]
-    frame = pd.DataFrame(
-        {"+note": [f"={i % 2}" for i in range(9)], "x": np.linspace(-1, 1, 9)},
-        pd.Index(names, name="element"),
-    )
-    write_table(frame, tmp_path / f"t.{ending}")
-    pd.testing.assert_frame_equal(read_table(tmp_path / f"t.{ending}"), frame)
-
-
-def test_text_never_becomes_a_formula(tmp_path):
-    frame = pd.DataFrame({"=a": pd.Categorical(["=1+1"])}, pd.Index(["=2+2"], name="=b"))
-    write_table(frame, tmp_path / "t.csv")
-    assert (tmp_path / "t.csv").read_text() == "'=b,'=a\n'=2+2,'=1+1\n"
-    write_table(frame.set_axis(["'=own mark"]), tmp_path / "t.csv")
-    assert list(read_table(tmp_path / "t.csv").index) == ["'=own mark"]
-    write_table(frame, tmp_path / "t.xlsx")
-    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
-    assert {cell.data_type for row in sheet for cell in row} == {"s"}
-
-
-def test_a_failed_write_keeps_the_old_table(tmp_path):
-    path = tmp_path / "t.xlsx"
-    path.write_text("old")
-    with pytest.raises(ValueError, match="a sheet cannot hold"):
-        write_table(pd.DataFrame(np.zeros((1, 20_000))), path)
-    assert path.read_text() == "old"
-    with pytest.raises(ValueError, match="must end in"):
-        write_table(EXPECTED, tmp_path / "t.png")
-    assert list(tmp_path.iterdir()) == [path]
-
-
 ODD_CELLS = ["1.0", "-2.5", "1e3", "", "NA", "nan", "007", " 3", '"4"', "1_0", "x", "inf", "?"]
 ODD_CELLS += ["12345678901234567890", "1.234", '"1,5"', "+1", "-01", "00.5", "+nan", "99999999999"]
 ODD_CELLS += ['"a,b"', '"a""b"', '"a"b"', 'a"b', '""', "é", "a long cell", "a long bell", "1,2"]
@@ -232,29 +200,26 @@ ODD_CELLS += ["True", "1e", "1e400", "0x1", "1d2", "-0", "0.30000000000000004", 
 @given(
     st.sampled_from(",;\t "), st.lists(st.sampled_from(ODD_CELLS), max_size=3), st.integers(0, 99)
 )
-def test_all_the_parsers_agree(sep, odd, seed):
+def test_numbers_parsed_in_bulk_are_read_as_any_others(sep, odd, seed):
     random = Random(seed)
-    rows = [[str(random.randrange(400) / 4) for _ in range(3)] for _ in range(400)]
+    rows = [[str(random.randrange(400) / 4) for _ in range(3)] for _ in range(60)]
     for cell in odd:
         random.choice(rows)[random.randrange(3)] = cell
     text = "\n".join(sep.join(row) for row in [list("abc"), *rows])
+    text = text.replace(".", ",") if sep == ";" and seed % 2 else text
 
     def outcome():
         try:
-            cells = parse_table(io.StringIO(text)).cells
+            return read(text, index=False).to_csv()
         except ValueError as error:
             return str(error)
-        return str(cells.numbers.tolist()), cells.vocabulary[cells.codes].tolist()
 
-    by_pandas = outcome()
+    cell_by_cell = outcome()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_decimals, "_PANDAS_IS_EXACT", False)
-        by_numpy = outcome()
-        patch.setattr(_cells, "_read_plain", lambda *_: None)
-        in_python = outcome()
-        patch.setattr(_cells, "_WORTH_COMPILING", 0)
-        patch.setattr(_cells, "_CELLS_AT_ONCE", 500)
-        assert by_pandas == by_numpy == in_python == outcome()
+        patch.setattr(_cells, "_CELLS_AT_ONCE", 50)
+        assert outcome() == cell_by_cell
+        patch.setattr(_cells, "_MANY_CELLS", 0)
+        assert outcome() == cell_by_cell
 
 
 @pytest.mark.parametrize("name", ["galactose", "colon_alon", "ovarian_phospho"])

@@ -130,7 +130,7 @@ def test_weights_in_a_series_are_matched_by_name():
         ([[2**60, 2**60 + 1, np.nan]], {"missing": "absent"}, "too large for a float"),
         ([["a", 0.5]], {}, "0.5 at"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), {}, "duplicate element names: 'a'"),
-        (np.ones((2, 2, 2)), {}, "2 dimensions, not 3"),
+        (np.ones((2, 2, 2)), {}, "labels or a feature matrix"),
         ([[1, 2]], {"weights": [-1]}, "weight is -1.0 at sample 0"),
         ([[1, 2]], {"weights": [0]}, "every sample weight is 0"),
         ([[1, 2]], {"weights": [1, 2]}, "2 values for 1 samples"),

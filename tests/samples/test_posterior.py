@@ -118,3 +118,41 @@ def test_labels_are_drawn_from_probabilities():
 def test_bad_posteriors_name_the_cause(source, options, message):
     with pytest.raises(ValueError, match=message):
         ea.from_posterior(source, **options)
+
+
+@pytest.mark.parametrize("build", [ea.from_posterior, ea.from_labels])
+@pytest.mark.parametrize("by_chain", [True, False])
+def test_numpyro_dicts_and_bare_arrays(build, by_chain):
+    draws = {
+        name: x.values if by_chain else np.concatenate(x.values) for name, x in POSTERIOR.items()
+    }
+    for source in (draws, {"z": draws["z"]}, draws["z"]):
+        z = build(source)
+        assert ea.to_labels(z).to_numpy().tolist() == partitions(LABELS)
+        assert ("chain" in z.coords) == by_chain
+
+
+@pytest.mark.parametrize("build", [ea.from_posterior, ea.from_labels])
+def test_stacked_predict_proba(build):
+    runs = [np.eye(3)[[0, 0, 1, 2]] * (1 - 1e-9), np.eye(2)[[0, 1, 1, 1]] * (1 - 1e-9)]
+    assert ea.to_labels(build(runs)).to_numpy().tolist() == [[0, 0, 1, 2], [0, 1, 1, 1]]
+    assert build(np.stack([runs[0]] * 5)).shape[:2] == (5, 4)
+
+
+def test_three_bare_axes_of_0_and_1_are_asked_about():
+    with pytest.raises(ValueError, match=r"chains=True.*chains=False"):
+        ea.from_posterior(FEATURES[0])
+    np.testing.assert_array_equal(ea.from_posterior(FEATURES[0], chains=False), FEATURES[0])
+    assert ea.from_posterior(FEATURES[0], chains=True).shape[:2] == (20, 3)
+    assert ea.from_posterior(FEATURES).shape == (10, 4, 3)
+
+
+def test_what_is_needed_is_said_when_there_are_no_probabilities():
+    logs = np.log(RANDOM.dirichlet([1, 1, 1], (2, 5, 4)))
+    for source in (logs, {"log_r": logs, "mu": POSTERIOR.mu.values}):
+        with pytest.raises(ValueError, match=r"log-probabilities: pass np\.exp"):
+            ea.from_posterior(source)
+    with pytest.raises(ValueError, match="softmax"):
+        ea.from_posterior(logs - 3)
+    with pytest.raises(ValueError, match="sums the labels out"):
+        ea.from_posterior(POSTERIOR[["mu"]])
