@@ -47,6 +47,8 @@ def take_counters(table: Table, columns: Columns | None) -> dict[str, np.ndarray
         asked_for |= {"k", "K"}
     found: dict[int, str] = {}
     for place, (at, title) in enumerate(zip(table.columns, held, strict=False)):
+        if title and any(title == table.headings[earlier] for earlier in found):
+            break  # a second "chain" is an element, and so is all that follows
         # Only in front does an empty title mark a level of an index.
         if title not in asked_for and (name := role(title)) and (title or place == len(found)):
             found[at] = name
@@ -55,7 +57,11 @@ def take_counters(table: Table, columns: Columns | None) -> dict[str, np.ndarray
         taken[own] = name
     in_company = len({*found.values(), *map(role, table.index.names)} - {"none", None}) > 1
     for at, name in found.items():
-        if in_company or sampled or _is_bookkeeping(table, at, list(found)):
+        if (
+            (in_company and name in (CHAIN, DRAW, "k"))
+            or sampled
+            or _is_bookkeeping(table, at, list(found))
+        ):
             taken[at] = name
         elif columns is None and is_whole(np.nan_to_num(table.probe())):
             raise question(table, at, "may describe the samples or be an element")
