@@ -12,7 +12,10 @@ from pathlib import Path
 
 from eatools._atomic import write_text
 
-SUITES = ("tree", "stats", "models", "estimate", "files", "embedding", "fris", "networks", "sweep")
+SUITES = (
+    *("tree", "stats", "models", "estimate", "modes", "features", "files"),
+    *("embedding", "fris", "networks", "sweep"),
+)
 DOCS = Path(__file__).parent.parent / "docs"
 
 

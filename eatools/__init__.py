@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 from eatools import accessor as accessor
 from eatools._memory import TooLargeError
 from eatools.estimate import (
+    by_setting,
     certainty,
     confident_core,
     credible_ball,
     diagnose,
     expected_loss,
+    modes,
     point_estimate,
     prune,
 )
@@ -87,6 +89,7 @@ __all__ = [
     "block_information",
     "block_sizes",
     "bootstrap",
+    "by_setting",
     "certainty",
     "collapse",
     "concat",
@@ -112,6 +115,7 @@ __all__ = [
     "from_values",
     "leaves",
     "load",
+    "modes",
     "n_blocks",
     "pairwise_entropy",
     "pairwise_occurrence",

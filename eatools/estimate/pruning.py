@@ -45,11 +45,11 @@ def prune(
     >>> ea.prune(ea.from_labels([[1, 1, 2, 2, 2], [7, 7, 3, 3, 3], [1, 1, 1, 2, 2]])).tolist()
     [2, 2, 1, 1, 1]
     """
-    samples, draws = partitions(z, "prune")
+    samples, draws = partitions(z, "prune", partial=True)
     rule = Loss(check_choice("loss", loss, ("vi", "binder")), samples.n_elements, a)
     arrays = tree_arrays(agglomerate(z) if tree is None else tree)
     elements = leaf_positions(arrays, samples.elements)
-    best = _clade_scores(arrays, elements, draws, rule).tolist()
+    best = _clade_scores(arrays, elements, rule.weighted(draws), rule).tolist()
     whole = [True] * len(best)
     for node, (left, right) in enumerate(arrays.merges, arrays.n):
         if best[left] + best[right] > best[node] + 1e-9 + 1e-12 * abs(best[node]):
@@ -80,11 +80,19 @@ def _clade_scores(arrays: TreeArrays, elements: np.ndarray, draws: Draws, loss: 
     longest = np.zeros(arrays.n, np.int64)
     np.maximum.at(longest, starts, sizes)
     offsets = np.cumsum(longest) - longest
-    sums, tally = np.zeros(longest.sum()), np.zeros(len(draws.sizes), np.int32)
     step = np.diff(loss.f, prepend=0.0)
-    with progress_bar(int(longest[longest > 1].sum()), "pruning") as bar:
-        for start in np.flatnonzero(longest > 1):
-            clade, out = order[start : start + longest[start]], sums[offsets[start] :]
-            _kernels.prefix_sums(draws.blocks, draws.weights, step, clade, tally, out)
-            bar.update(len(clade))
-    return sums[offsets[starts] + sizes - 1] - (1 - loss.a / 2) * loss.f[sizes]
+
+    def over(blocks: np.ndarray) -> np.ndarray:
+        sums = np.zeros(longest.sum())
+        tally = np.zeros(max(len(draws.sizes), len(draws.weights) + 1), np.int32)
+        with progress_bar(int(longest[longest > 1].sum()), "pruning") as bar:
+            for start in np.flatnonzero(longest > 1):
+                clade, out = order[start : start + longest[start]], sums[offsets[start] :]
+                _kernels.prefix_sums(blocks, draws.weights, step, clade, tally, out)
+                bar.update(len(clade))
+        return sums[offsets[starts] + sizes - 1]
+
+    costs = loss.f[sizes]
+    if draws.is_partial:  # what a sample observes acts as one more block, of opposite sign
+        costs = over(draws.observed * np.arange(1, len(draws.weights) + 1, dtype=np.uint32))
+    return over(draws.blocks) - (1 - loss.a / 2) * costs

@@ -20,6 +20,7 @@ from eatools.tree.labels import clade_name as clade_name
 from eatools.tree.labels import leaf_attributes as leaf_attributes
 from eatools.tree.labels import leaf_labels as leaf_labels
 from eatools.tree.labels import leaf_positions as leaf_positions
+from eatools.tree.rules import HALFWAY as HALFWAY
 from eatools.tree.rules import METHODS as METHODS
 from eatools.tree.rules import is_share as is_share
 
