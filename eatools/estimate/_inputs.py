@@ -54,17 +54,6 @@ def cluster_series(labels: np.ndarray, elements: pd.Index, **attrs: Any) -> pd.S
     return series
 
 
-def given_or_estimated(
-    labels: Any, z: xr.DataArray, elements: pd.Index, seed: int, loss: str = "vi", a: float = 1.0
-) -> tuple[np.ndarray, pd.Index]:
-    """Return :func:`cluster_codes` of ``labels``, which default to the point estimate."""
-    from eatools.estimate.point import point_estimate
-
-    if labels is None:
-        labels = point_estimate(z, loss, seed, a=a)
-    return cluster_codes(labels, z, elements)
-
-
 def per_sample_array(z: xr.DataArray, values: np.ndarray, name: str, loss: Loss) -> xr.DataArray:
     """Label one loss per sample with the samples' coordinates."""
     return xr.DataArray(values, compact_form(z)[SAMPLE].coords, [SAMPLE], name, loss.attrs)

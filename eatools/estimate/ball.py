@@ -9,9 +9,10 @@ import xarray as xr
 
 from eatools._checks import check_number
 from eatools.estimate._draws import by_size
-from eatools.estimate._inputs import given_or_estimated, partitions, per_sample_array
+from eatools.estimate._inputs import partitions, per_sample_array
 from eatools.estimate._losses import Loss
 from eatools.estimate.display import Displayed
+from eatools.estimate.point import given_or_estimated
 from eatools.samples import SAMPLE, compact_form
 
 

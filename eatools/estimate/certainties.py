@@ -10,10 +10,11 @@ import xarray as xr
 from eatools._checks import counted
 from eatools._parallel import spans
 from eatools.estimate._draws import Draws
-from eatools.estimate._inputs import given_or_estimated, partitions
+from eatools.estimate._inputs import partitions
 from eatools.estimate._losses import Loss
 from eatools.estimate.display import Displayed
 from eatools.estimate.features import feature_certainty, uses_faro
+from eatools.estimate.point import given_or_estimated
 from eatools.samples import compact_form
 
 _CELLS_PER_STEP = 2**20

@@ -10,11 +10,11 @@ import xarray as xr
 from eatools._checks import check_number, counted, listed
 from eatools.estimate._chains import Chains, NotChainsError, disagreement, split_into_chains
 from eatools.estimate._draws import Draws, by_size
-from eatools.estimate._inputs import given_or_estimated
 from eatools.estimate._losses import Loss
 from eatools.estimate._runs import has_chain_coordinates, order_matters, why_independent
 from eatools.estimate.display import Displayed
 from eatools.estimate.features import expected_faro, uses_faro
+from eatools.estimate.point import given_or_estimated
 from eatools.samples import CHAIN, DRAW, SampleSet, compact, compact_form
 from eatools.stats import entropy, n_blocks
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_choice, check_count, listed, random_generator
@@ -148,6 +149,15 @@ def point_estimate(
         labels = by_size(minimize(draws, rule, cap, starts, rng))
     value = rule.expected(draws, labels)
     return cluster_series(labels, samples.elements, **rule.attrs, expected_loss=value)
+
+
+def given_or_estimated(
+    labels: Any, z: xr.DataArray, elements: pd.Index, seed: int, loss: str = "vi", a: float = 1.0
+) -> tuple[np.ndarray, pd.Index]:
+    """Return :func:`cluster_codes` of ``labels``, which default to the point estimate."""
+    if labels is None:
+        labels = point_estimate(z, loss, seed, a=a)
+    return cluster_codes(labels, z, elements)
 
 
 def _require_evidence(samples: SampleSet, draws: Draws) -> None:
