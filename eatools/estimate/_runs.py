@@ -5,14 +5,14 @@ import re
 import numpy as np
 import xarray as xr
 
-from eatools._checks import shown
+from eatools._checks import listed
+from eatools.estimate.settings import varying_settings
 from eatools.samples import CHAIN, DRAW, OBSERVED, SAMPLE, compact_form
 
 # The names that samplers, and R's data frames, give to numbered draws.
 _DRAW_NAME = re.compile(
     r"(iter|iteration|it|draw|sweep|sample|step|state|mcmc|[stvxz])?[\W_]*\d+\W?", re.I
 )
-_SETTINGS = ("k", "n_clusters", "resolution", "method", "run", "seed")
 _SHUFFLES = 199
 
 
@@ -30,15 +30,15 @@ def why_independent(z: xr.DataArray) -> str | None:
         return None
     if OBSERVED in z.coords:
         return "the samples are runs on subsets of the elements"
-    for name in _SETTINGS:
-        if name in z.coords and z[name].dims == (SAMPLE,) and z[name].to_index().nunique() > 1:
-            return f"the samples are runs that differ in {shown(name)}"
     names = z.get_index(SAMPLE)
     if names.inferred_type == "string":
         named = not all(map(_DRAW_NAME.fullmatch, names))
     else:
         named = names.dtype.kind == "f" and bool((names % 1).any())
-    return "the samples are named runs" if named else None
+    if named:
+        return "the samples are named runs"
+    settings = varying_settings(z)
+    return f"the samples are runs that differ in {listed(settings)}" if settings else None
 
 
 def order_matters(traces: np.ndarray) -> bool:

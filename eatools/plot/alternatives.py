@@ -7,12 +7,14 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from matplotlib.transforms import Bbox
 
 from eatools import estimate
 from eatools.estimate import FeatureCertainty, Modes
-from eatools.plot._margin import shortened, swatches
+from eatools.plot._margin import Margin, shortened, swatches
+from eatools.plot._matrix import Matrix, draw_matrix, evenly_spaced
 from eatools.plot.style import class_colors, get_axes, plain
-from eatools.plot.theme import MISSING_COLOR, color_map, ink, line_width
+from eatools.plot.theme import MISSING_COLOR, color_map, font_size, ink, line_width
 from eatools.plot.uncertainty import MOST_COLORED_CLUSTERS, _name_ticks
 
 _MOST_NAMES = 40
@@ -50,14 +52,14 @@ def modes(
     labels = labels.sort_values(list(labels.columns), kind="stable")
     clusters = range(1, min(result.labels.max(axis=None), MOST_COLORED_CLUSTERS) + 1)
     colors = class_colors(clusters)
-    shades = [*colors.values(), MISSING_COLOR, ink()]
+    shades = [*colors.values(), MISSING_COLOR, "none", ink()]
     rows = [*np.minimum(labels.to_numpy().T - 1, len(colors))]
     names = [f"mode {mode} ({weight:.0%})" for mode, weight in result.weights.items()]
     if result.n_modes > 1 and not differing:
-        rows.append(np.where(labels.index.isin(result.differing.index), len(shades) - 1, np.nan))
+        rows.append(len(shades) - 2 + labels.index.isin(result.differing.index))
         names.append("they differ")
     ax = get_axes(ax, (7, 1.4 + 0.4 * len(rows)))
-    style = {"cmap": ListedColormap(shades), "vmin": -0.5, "vmax": len(shades) - 0.5, "cbar": False}
+    style = {"cmap": ListedColormap(shades), "vmin": -0.5, "vmax": len(shades) - 0.5}
     _draw_rows(ax, np.array(rows, float), names, labels.index, style | kwargs)
     shown = [cluster for cluster in clusters if (labels == cluster).any(axis=None)]
     ax.legend(
@@ -107,28 +109,27 @@ def features(
         f"{shortened(name)} ({share:.0%})" for name, share in result.features["probability"].items()
     ]
     ax = get_axes(ax, (7, 1.6 + 0.25 * min(len(names), _MOST_NAMES)))
-    style = {"cmap": color_map(), "vmin": 0, "vmax": 1, "cbar_kws": {"label": "membership"}}
-    _draw_rows(ax, cells.to_numpy().T, names, cells.index, style | kwargs)
+    style = {"cmap": color_map(), "vmin": 0, "vmax": 1}
+    drawn = _draw_rows(ax, cells.to_numpy().T, names, cells.index, style | kwargs)
+    drawn.explain(Margin(ax), "membership", font_size(70), "unobserved")
     ax.set_ylabel("feature (probability)")
     return ax
 
 
 def _draw_rows(
     ax: Axes, values: np.ndarray, names: list[str], elements: pd.Index, style: dict[str, Any]
-) -> None:
+) -> Matrix:
     """Draw a (row, element) heatmap, naming the rows and, if they are few, the elements."""
-    import seaborn as sns
-
-    few = len(elements) <= _MOST_NAMES
-    plain_axes = {"xticklabels": False, "yticklabels": False, "rasterized": not few}
-    sns.heatmap(values, ax=ax, **plain_axes | style)
-    step = -(-len(names) // _MOST_NAMES)
-    ax.set_yticks(np.arange(len(names))[::step] + 0.5, map(plain, names[::step]))
+    height, width = values.shape
+    cells = pd.DataFrame(values[np.ix_(evenly_spaced(height), evenly_spaced(width))])
+    drawn = draw_matrix(ax, cells, Bbox.from_bounds(0, 0, width, height), False, style)
+    step = -(-height // _MOST_NAMES)
+    ax.set_yticks(np.arange(height)[::step] + 0.5, map(plain, names[::step]))
     if step == 1:
-        lines = np.arange(1, len(names))
-        ax.hlines(lines, 0, len(elements), ax.figure.get_facecolor(), linewidth=line_width(2))
-    if few:
-        _name_ticks(ax, np.arange(len(elements)) + 0.5, elements)
-    ax.set_xlabel("" if few else f"{len(elements):,} elements")
+        ax.hlines(range(1, height), 0, width, ax.figure.get_facecolor(), linewidth=line_width(2))
+    if width <= _MOST_NAMES:
+        _name_ticks(ax, np.arange(width) + 0.5, elements)
+    else:
+        ax.set_xlabel(f"{width:,} elements")
     ax.tick_params(length=0)
-    ax.grid(False)
+    return drawn

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 import eatools as ea
@@ -145,6 +146,14 @@ def test_a_chain_of_features_has_a_trace_of_its_loss():
     table = ea.point_estimate(z)
     trace = ea.diagnose(z, table).traces["distance to estimate"]
     assert trace.mean() == pytest.approx(table.attrs["expected_loss"])
+
+
+def test_tables_come_in_many_forms():
+    z = ea.from_blocks([[{"a", "b"}, {"b", "c"}]])
+    table = pd.DataFrame({"x": [1, 0, 1, 1]}, [*"cbaz"])
+    cells = table.loc[[*"abc"]].to_numpy()
+    for form in table, table.astype("boolean"), cells, cells.tolist(), sparse.csr_array(cells):
+        assert ea.expected_loss(z, form) == 4
 
 
 def test_bad_input_is_refused():

@@ -17,7 +17,7 @@ def test_modes_show_each_label_and_mark_the_differences():
     found = ea.modes(z)
     ax = ea.plot.modes(z)
     assert (found.labels.loc[columns(ax)] == drawn(ax)[:2].T + 1).all(axis=None)
-    assert sorted(np.array(columns(ax))[~np.isnan(drawn(ax)[2])]) == ["a", "e"]
+    assert sorted(np.array(columns(ax))[drawn(ax)[2] == drawn(ax).max()]) == ["a", "e"]
     assert sorted(columns(ea.plot.modes(found, differing=True))) == ["a", "e"]
     with pytest.raises(ValueError, match="only one mode"):
         ea.plot.modes(ea.modes(z, 1), differing=True)

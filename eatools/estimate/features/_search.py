@@ -18,6 +18,7 @@ from eatools.estimate.features._allocations import Allocations, packed
 
 _WEIGHT_STEPS = 2**30  # whole weights keep the votes exact, however often they are moved
 _EFFORT = 50_000  # words of blocks; smaller inputs get up to 4 times the starts and trials
+_BORROWING = 3 * 10**8  # cells; this limits the trials among hundreds of features
 _MOST_SWAPS = 3
 _FEW_ELEMENTS = 16
 
@@ -98,8 +99,12 @@ class Search:
 
         Two features that are each in barely half of the samples can shut each other out.
         """
-        tried = fit.features
+        tried, draws = fit.features, self.draws
+        cells = (draws.width + 1) * (len(draws.blocks) + draws.n)  # in a fit
+        most = len(tried) + max(8, _BORROWING // cells)
         for feature in others[others.any(axis=1), None]:
+            if len(tried) == most:
+                break
             near = np.bitwise_count(feature).sum() / 4
             if (np.bitwise_count(tried ^ feature).sum(axis=1) > near).all():
                 tried = np.concatenate([tried, feature])

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import sparse
 
 from eatools._checks import shown
 from eatools._labels import aligned
@@ -12,21 +13,12 @@ from eatools.estimate.features._allocations import check_width, packed, unpacked
 from eatools.samples import ELEMENT
 
 
-def is_table(labels: Any) -> bool:
-    """Tell a table of features from one label per element, which may come as a single column."""
-    if isinstance(labels, xr.DataArray):
-        return labels.ndim > 1
-    if np.ndim(labels) != 2:
-        return False
-    return np.shape(labels)[1] != 1 or np.asarray(labels).dtype == bool
-
-
 def table_bits(table: Any, elements: pd.Index) -> tuple[np.ndarray, pd.Index]:
     """Return a user's features as bits, and their names."""
     if isinstance(table, xr.DataArray) and ELEMENT in table.dims:
         table = table.transpose(ELEMENT, ...)
         table = table[:, 0] if table.ndim == 3 and table.shape[1] == 1 else table
-    table = aligned(table, elements, "table")
+    table = aligned(table.toarray() if sparse.issparse(table) else table, elements, "table")
     if table.ndim == 1:
         raise ValueError(
             "the loss 'faro' scores an element x feature table, not one label per element; "

@@ -9,7 +9,7 @@ import xarray as xr
 from eatools._checks import check_count, check_number
 from eatools._parallel import thread_map
 from eatools.estimate.features._allocations import MOST_BLOCKS, Allocations, packed
-from eatools.estimate.features._tables import feature_table, is_table, table_bits
+from eatools.estimate.features._tables import feature_table, table_bits
 from eatools.samples import SAMPLE, SampleSet, compact, compact_form
 
 FARO = "faro"
@@ -20,7 +20,10 @@ def uses_faro(z: xr.DataArray, loss: str | None = None, labels: Any = None) -> b
     if loss is not None:
         return isinstance(loss, str) and loss == FARO
     if labels is not None:
-        return is_table(labels)
+        shape = np.shape(labels)
+        # A single column may be one feature, or one label per element.
+        if len(shape) != 2 or shape[1] != 1 or np.asarray(labels).dtype == bool:
+            return len(shape) > 1
     return not compact(z).is_partition_of_observed
 
 
