@@ -17,20 +17,24 @@ from eatools._checks import check_count
 from eatools.networks import evaluation
 from eatools.networks.graphs import check_network
 from eatools.networks.knowledge import edge_table
-from eatools.plot.style import INK, PALETTE, get_axes, plain
+from eatools.plot import accent_color, font_size, get_axes, ink, line_width, palette_color, plain
 
 __all__ = ["network", "out_degrees", "precision_recall"]
 
 MAX_DRAWN_GENES = 3_000
 _MOST_ARROWS = 600
-_EDGE_COLORS = {
-    "regulates": "#707070",
-    "activates": PALETTE[0],
-    "represses": PALETTE[4],
-    "correct": PALETTE[0],
-    "false": PALETTE[4],
-    "missed": "#b8b8b8",
-}
+
+
+def _edge_colors() -> dict[str, Any]:
+    first, second = palette_color(0), accent_color()
+    return {
+        "regulates": "#707070",
+        "activates": first,
+        "represses": second,
+        "correct": first,
+        "false": second,
+        "missed": "#b8b8b8",
+    }
 
 
 def network(
@@ -78,16 +82,16 @@ def network(
     areas = {gene: unit * (1 + count**0.8) for gene, count in n_targets.items()}
     x, y = np.array([positions[gene] for gene in drawn]).T
     sizes = [areas[gene] for gene in drawn]
-    ax.scatter(x, y, sizes, color="#f2d9a0", edgecolors=INK, linewidths=0.5, zorder=2)
+    ax.scatter(x, y, sizes, color="#f2d9a0", edgecolors=ink(), linewidths=0.5, zorder=2)
     _draw_edges(ax, drawn, positions, areas)
-    halo = [withStroke(linewidth=2, foreground="white")]
+    halo = [withStroke(linewidth=2, foreground=ax.figure.get_facecolor())]
     for gene in sorted(drawn, key=lambda gene: -n_targets[gene])[:max_names]:
         above = (0, areas[gene] ** 0.5 / 2 + 2)
-        style: Any = {"ha": "center", "fontsize": 8, "path_effects": halo, "zorder": 3}
+        style: Any = {"ha": "center", "fontsize": font_size(8), "path_effects": halo, "zorder": 3}
         ax.annotate(plain(gene), tuple(positions[gene]), above, textcoords="offset points", **style)
     kinds = {kind for _, _, kind in drawn.edges(data="kind")}
     if kinds != {"regulates"}:
-        keys = [Line2D([], [], color=c, label=k) for k, c in _EDGE_COLORS.items() if k in kinds]
+        keys = [Line2D([], [], color=c, label=k) for k, c in _edge_colors().items() if k in kinds]
         ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
     return ax
 
@@ -138,14 +142,14 @@ def _layout(graph: nx.DiGraph, seed: int) -> dict[Any, np.ndarray]:
 def _draw_edges(
     ax: Axes, graph: nx.DiGraph, positions: Mapping[Any, Any], areas: dict[Any, float]
 ) -> None:
-    edges = list(graph.edges(data=True))
+    edges, color_of = list(graph.edges(data=True)), _edge_colors()
     if len(edges) > _MOST_ARROWS:
         lines = [(positions[a], positions[b]) for a, b, _ in edges]
-        colors = [_EDGE_COLORS[data["kind"]] for _, _, data in edges]
+        colors = [color_of[data["kind"]] for _, _, data in edges]
         ax.add_collection(LineCollection(lines, colors=colors, linewidths=0.3, zorder=1))
         return
     for a, b, data in edges:
-        style: Any = {"color": _EDGE_COLORS[data["kind"]], "alpha": data.get("alpha"), "zorder": 1}
+        style: Any = {"color": color_of[data["kind"]], "alpha": data.get("alpha"), "zorder": 1}
         if a == b:
             x, y = positions[a]
             ax.scatter(x, y, (areas[a] ** 0.5 + 6) ** 2, facecolors="none", **style)
@@ -158,7 +162,7 @@ def _draw_edges(
             shrinkA=areas[a] ** 0.5 / 2,
             shrinkB=areas[b] ** 0.5 / 2 + 1,
             mutation_scale=8,
-            linewidth=0.9,
+            linewidth=line_width(0.9),
             **style,
         )
         ax.add_artist(arrow)
@@ -181,7 +185,9 @@ def out_degrees(graphs: nx.DiGraph | Mapping[Any, nx.DiGraph], *, ax: Axes | Non
     for name, graph in named.items():
         degrees = [degree for _, degree in graph.out_degree if degree]
         k, counts = np.unique(degrees, return_counts=True)
-        ax.plot(k, counts[::-1].cumsum()[::-1], marker="o", markersize=4, label=plain(name))
+        ax.plot(
+            k, counts[::-1].cumsum()[::-1], marker="o", markersize=line_width(4), label=plain(name)
+        )
     if any(graph.number_of_edges() for graph in named.values()):
         ax.set_xscale("log", base=2)
         ax.set_yscale("log", base=2)
@@ -215,7 +221,9 @@ def precision_recall(
         recall, precision = np.append(0, curve["recall"]), curve["precision"].to_numpy()
         label = f"{name}{', ' if name != '' else ''}AUPR {np.diff(recall) @ precision:.2f}"
         ax.step(recall, np.append(precision[0], precision), where="pre", label=plain(label))
-    ax.axhline(precision[-1], color=INK, linestyle="--", linewidth=0.8, label="guessing")
+    ax.axhline(
+        precision[-1], color=ink(), linestyle="--", linewidth=line_width(0.8), label="guessing"
+    )
     ax.set(xlabel="recall", ylabel="precision", xlim=(0, 1.01), ylim=(0, 1.03))
     ax.legend(frameon=False, loc="best")
     return ax

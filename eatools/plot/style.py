@@ -15,9 +15,7 @@ from matplotlib.patches import StepPatch
 from matplotlib.ticker import MaxNLocator
 
 from eatools._atomic import PathLike, check_writable, write_bytes
-from eatools.plot.theme import INK as INK
 from eatools.plot.theme import MISSING_COLOR, UNCLUSTERED_COLOR, figure_size, palette, with_defaults
-from eatools.plot.theme import PALETTE as PALETTE
 
 FIGURE_FORMATS = ("png", "pdf", "svg", "eps", "ps", "jpg", "jpeg", "tif", "tiff", "webp")
 
