@@ -2,6 +2,7 @@
 
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from benchmarks.harness import (
     table,
     timed,
 )
+from benchmarks.network_inputs import perturbations, replicates
 from eatools import networks
 
 # A simulated gene now and then stays in one state.
@@ -36,6 +38,22 @@ VARIANTS = {
     "rule": {"dynamics": "rule"},
 }
 LENGTHS = (50, 100)
+PLAIN = {"power": 1, "replicates": False, "memory": 1, "robust": False}
+NULLS = {
+    "random walks": {},
+    "smooth waves": {"smooth": True},
+    "a fifth of the genes respond": {"responding": 0.2},
+    "series differ in level": {"offsets": 1},
+    "autocorrelated noise": {"persistence": 0.7},
+    "two experiments": {"experiments": 2},
+}
+ALLOWANCES = {
+    "plain regression": PLAIN,
+    "with `power`": PLAIN | {"power": None},
+    "and `memory`": {"replicates": False, "robust": False},
+    "and `robust`": {"replicates": False},
+    "and `replicates` (default)": {},
+}
 
 HILL_CLIMBING = """
 suppressMessages(library(bnlearn))
@@ -89,6 +107,44 @@ def variants_table(seed, n_networks=8):
         for row, short, long in zip(rows, *means, strict=True):
             row.append(f"{short:.3f} / {long:.3f}")
     return table(["method", *VARIANTS], rows)
+
+
+def replicates_table(seed, n_cases=20):
+    """Count the false edges among independent genes, and the planted ones that are found."""
+
+    def row(name, options=None, found=False, **design):
+        cells = []
+        for n_series in (1, 3, 10, 30):
+            cases = [replicates([seed, case], n_series, **design) for case in range(n_cases)]
+            pairs = [(networks.infer(x, **options or {}).edges, truth.edges) for x, truth in cases]
+            cells.append(np.mean([len(a & b if found else a - b) for a, b in pairs]))
+        return [name, *(f"{cell:.1f}" for cell in cells)]
+
+    rows = [row("random walks, by plain regression", PLAIN)]
+    rows += [row(name, **design) for name, design in NULLS.items()]
+    rows.append(row("random walks, `bins=3`", {"bins": 3}))
+    rows.append(row("found of 6 planted edges", found=True, n_edges=6))
+    return table(["courses", "1 series", "3 replicates", "10", "30"], rows)
+
+
+def noise_table(seed, n_cases=6):
+    """Add the allowances one at a time, and give AUPR and how many confident edges are true."""
+    generators = {
+        "perturbations": perturbations,
+        "kinetic": partial(networks.simulate, 100, 21, n_series=10, dynamics="kinetic"),
+        "linear": partial(networks.simulate, 100, 8, n_series=6),
+    }
+    rows = [[name] for name in ALLOWANCES]
+    for generate in generators.values():
+        cases = [generate(seed=[seed, case]) for case in range(n_cases)]
+        for row, options in zip(rows, ALLOWANCES.values(), strict=True):
+            fits = [(networks.edge_probabilities(x, **options), truth) for x, truth in cases]
+            area = np.mean([networks.evaluate(*fit)["aupr"] for fit in fits])
+            sure = [
+                truth.has_edge(*e) for p, truth in fits for e in networks.select_edges(p, 0.9).edges
+            ]
+            row.append(f"{area:.3f} / {np.mean(sure):.0%}")
+    return table(["model", *generators], rows)
 
 
 def forest_scores(series, seed):
@@ -176,6 +232,8 @@ def scale_table(seed):
 def run(seed):
     yield "networks-thesis", thesis_table(seed)
     yield "networks-variants", variants_table(seed)
+    yield "networks-replicates", replicates_table(seed)
+    yield "networks-noise", noise_table(seed)
     if folder := reference_data():
         yield "networks-dream4", dream_table(folder / "networks", seed)
     if has_r_package("bnlearn"):

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from eatools import io, networks
+from eatools._checks import counted
 from eatools.cli._files import (
     FIGURE_FILE,
     INPUT_FILE,
@@ -14,13 +15,29 @@ from eatools.cli._files import (
     OutputFile,
     WritingCommand,
 )
-from eatools.cli._inputs import table_options
+from eatools.cli._inputs import READING, table_options
 from eatools.cli._wording import say
 from eatools.networks.files import read_genes
 from eatools.networks.graphs import check_network_path
 from eatools.networks.inference import METHODS
 from eatools.networks.scores import CONTINUOUS_SCORES, DISCRETE_SCORES
 from eatools.tree import agglomerate
+
+
+def _allowances(facts: dict[str, Any]) -> list[str]:
+    """Say what the fit did to the data, where that changes how its edges are to be read."""
+    power, inflation = facts.get("power", 1), facts.get("inflation", 1)
+    notes = {
+        f"values raised to the power {power:g}" if power else "logarithms taken": power != 1,
+        f"replicates averaged into {facts['n_averages']:,} series": facts["n_averages"],
+        f"a time course that the series share was taken out of "
+        f"{counted(facts['n_courses'], 'gene')}": facts["n_courses"],
+        f"the level of each series was taken out of {counted(facts['n_offsets'], 'gene')}": facts[
+            "n_offsets"
+        ],
+        f"genes drift, so {inflation:.1f} transitions count as one": inflation >= 1.05,
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 @click.command(cls=WritingCommand)
@@ -64,6 +81,14 @@ from eatools.tree import agglomerate
 @click.option("--ess", type=float, help="BDe's equivalent sample size.  [default: 5]")
 @click.option("--pseudocount", type=float, help="BD's prior count.  [default: learned]")
 @click.option("--smoothing", type=float, help="The weight of earlier points.  [default: learned]")
+@click.option("--power", type=float, help="Box-Cox power: 1 as given, 0 logs.  [default: learned]")
+@click.option(
+    "--replicates/--no-replicates",
+    default=None,
+    help="Whether the series repeat a time course, to be taken out.  [default: learned]",
+)
+@click.option("--memory", type=int, metavar="N", help="Terms of own past.  [default: learned]")
+@click.option("--robust/--no-robust", default=True, help="Allow for noisy series and slow drifts.")
 @click.option("--kappa", type=float, help="An edge's prior odds in a search.  [default: 0.05]")
 @click.option("--alpha", type=float, help="The level of MIT's tests.  [default: 0.999]")
 @click.option("--samples", type=click.IntRange(1), default=200, help="Draws behind --tree.")
@@ -96,7 +121,11 @@ def command(
     if method != "posterior" and (probabilities or tree):
         raise click.UsageError("--probabilities and --tree need --method posterior")
     layout = {name: options.pop(name) for name in ("time", "by", "transpose")}
-    tables = [t for path in series for t in networks.read_series(path, **layout, **table_options)]
+    tables = []
+    for path in series:
+        tables += networks.read_series(path, **layout, **table_options)
+        if READING in tables[-1].attrs:
+            say(f"read {path}; {tables[-1].attrs[READING]}")
     for name, read in (("regulators", read_genes), ("prior", networks.read_edges)):
         options[name] = options[name] and read(options[name])
     options = {name: value for name, value in options.items() if value is not None}
@@ -113,6 +142,8 @@ def command(
         f"{facts['n_transitions']:,} transitions; {facts['score']} score; "
         f"{network.number_of_edges():,} edges"
     )
+    if allowances := _allowances(facts):
+        say("; ".join(allowances))
     networks.write_network(network, output)
     if probabilities:
         io.write_table(posterior.probabilities.to_dataframe().reset_index(), probabilities)
@@ -125,6 +156,6 @@ def command(
         )
         say(", ".join(f"{k} {v:.3f}" for k, v in measures.items()))
     if plot:
-        from eatools.plot.style import save_figure
+        from eatools.plot import save_figure
 
         save_figure(networks.plot.network(network, truth=true_edges, seed=seed), plot)

@@ -133,8 +133,9 @@ def unexplained_shares(
 ) -> None:
     """Find 1 - R^2 of every set, by a Cholesky factorisation for all targets at once.
 
-    ``among`` holds the regulators' correlations; ``with_own`` their correlations with each
-    target's own past, which is regressed out; ``with_target`` those with what remains of it.
+    ``among`` holds the regulators' correlations, on a last axis of one or of every target;
+    ``with_own`` their correlations with each term of each target's own past, which is regressed
+    out; ``with_target`` those with what remains. With single parents ``among`` is not read.
     """
     n_targets = out.shape[1]
     most = sets.shape[1]
@@ -147,9 +148,16 @@ def unexplained_shares(
             j = sets[s, a]
             for b in range(a + 1):
                 k = sets[s, b]
-                correlation = among[j, k]
-                for t in range(n_targets):
-                    factor[a, b, t] = correlation - with_own[j, t] * with_own[k, t]
+                if b < a and among.shape[2] > 1:
+                    for t in range(n_targets):
+                        factor[a, b, t] = among[k, j, t]
+                else:
+                    correlation = among[k, j, 0] if b < a else 1.0
+                    for t in range(n_targets):
+                        factor[a, b, t] = correlation
+                for term in range(len(with_own)):
+                    for t in range(n_targets):
+                        factor[a, b, t] -= with_own[term, j, t] * with_own[term, k, t]
                 for c in range(b):
                     for t in range(n_targets):
                         factor[a, b, t] -= factor[a, c, t] * factor[b, c, t]

@@ -9,7 +9,7 @@ import xarray as xr
 
 from eatools._checks import check_choice, check_number, listed
 from eatools.networks.graphs import best_threshold, check_network, edge_matrix
-from eatools.networks.knowledge import edge_table
+from eatools.networks.knowledge import edge_table, refuse_conflicts
 
 
 class Ranking(NamedTuple):
@@ -63,7 +63,9 @@ def true_edges(truth: Any, genes: pd.Index, self_edges: bool = False) -> np.ndar
     """Return the true edges, each coded as regulator * n + target."""
     table = edge_table(truth, "truth")
     if "value" in table:
-        table = table[table["value"] != 0]
+        table = table.assign(value=table["value"] != 0).drop_duplicates()
+        refuse_conflicts(table, "truth")
+        table = table[table["value"]]
     names = table[["regulator", "target"]].to_numpy()
     ends = genes.get_indexer(pd.Index(names.ravel(), tupleize_cols=False)).reshape(-1, 2)
     if (ends < 0).any():
@@ -92,7 +94,8 @@ def evaluate(
         A graph ranks only its own edges, so give the DataArray for the best AUPR and AUROC.
     truth
         A DiGraph, a list or table of (regulator, target), or a table with a third column in
-        which 0 means no edge, as in DREAM gold standards. Unlisted edges are absent.
+        which 0 means no edge, as in DREAM gold standards, and a sign such as ``-`` means one.
+        Unlisted edges are absent.
     threshold
         The least score of a reported edge. By default all of a graph's edges are reported, and
         probabilities are cut as :func:`select_edges` does; other scores then give NaN for

@@ -7,13 +7,11 @@ from typing import Any
 import pandas as pd
 
 from eatools._atomic import PathLike
-from eatools._checks import listed
 from eatools.io import read_table
+from eatools.networks.knowledge import edge_columns, edge_table, named_columns, signs
 from eatools.networks.times import UnsortedTimesError, split_series
 
-_HEADING = re.compile(
-    r"(?i)(regulator|target|source|from|to|tf|gene|name|symbol)s?([ _.]?(gene|id|name|symbol))?"
-)
+_GENE_HEADING = re.compile(r"(?i)(gene|name|symbol)s?([ _.]?(id|name|symbol))?")
 
 
 def read_series(
@@ -65,46 +63,48 @@ def read_series(
 def read_edges(path: PathLike) -> pd.DataFrame:
     """Read the columns regulator, target and perhaps a value, with or without a header.
 
+    The value may be a sign: ``+`` and words such as ``activates`` are read as 1, and ``-`` and
+    ``represses`` as -1. An edge marked ``?``, ``+-`` or ``unknown`` gets 1.
+
     The result serves as ``truth`` for :func:`evaluate` (DREAM gold standards have this layout),
     or as ``prior`` for :func:`edge_probabilities`.
     """
-    table = _read_names(path)
-    if table.shape[1] not in (2, 3):
-        raise ValueError(
-            f"{path} must have the columns regulator, target and perhaps a value, but it has "
-            f"{table.shape[1]:,}: {listed(table.columns)}"
-        )
-    headings = [str(column).lower() for column in table.columns]
-    order = list(range(len(headings)))
-    if {"regulator", "target"} <= set(headings):
-        order = list(dict.fromkeys([headings.index("regulator"), headings.index("target"), *order]))
-    has_header = not isinstance(table.columns, pd.RangeIndex)
-    table = table.iloc[:, order[:2]].set_axis(["regulator", "target"], axis=1)
-    if len(order) == 3:  # read again, this time as numbers
-        table["value"] = read_table(path, header=has_header, index=False).iloc[:, order[2]]
-    if (unnamed := table.iloc[:, :2].isna().any(axis=1).to_numpy()).any():
+    table, has_header = _read_names(path)
+    columns = edge_columns(table, str(path))
+    edges = table.iloc[:, columns].set_axis(
+        ["regulator", "target", "value"][: len(columns)], axis=1
+    )
+    if (unnamed := edges.iloc[:, :2].isna().any(axis=1).to_numpy()).any():
         raise ValueError(f"edge {unnamed.argmax() + 1} of {path} lacks its regulator or target")
-    return table.astype({"regulator": str, "target": str})
+    if "value" in edges and signs(edges["value"]).isna().all():  # read again, as numbers
+        edges["value"] = read_table(path, header=has_header, index=False).iloc[:, columns[2]]
+    return edge_table(edges.astype({"regulator": str, "target": str}), str(path))
 
 
 def read_genes(path: PathLike) -> list[str]:
     """Read gene names, one a line."""
-    table = _read_names(path)
+    table, _ = _read_names(path)
     if min(table.shape) > 1:
         raise ValueError(f"{path} must list one gene a line, but it has {table.shape[1]:,} columns")
     return [str(name) for name in table.to_numpy().ravel() if pd.notna(name)]
 
 
-def _read_names(path: PathLike) -> pd.DataFrame:
-    """Take the first row for a header only if it cannot be data, so that no gene is lost."""
+def _read_names(path: PathLike) -> tuple[pd.DataFrame, bool]:
+    """Read cells as text. The first row is a header only if it cannot be data, so none is lost."""
     options: Any = {"index": False, "as_text": True}
-    try:
-        table = read_table(path, header=False, **options)
-    except ValueError:  # as when a word heads a column of numbers
-        return read_table(path, header=True, **options)
+    table = read_table(path, header=False, **options)
     first = table.iloc[0]
-    word_for_value = table.shape[1] == 3 and pd.isna(pd.to_numeric(first.iloc[2], errors="coerce"))
-    headed = all(_HEADING.fullmatch(str(cell)) for cell in first.iloc[:2])
-    if headed or (word_for_value and isinstance(first.iloc[2], str) and first.iloc[2].isalpha()):
-        return read_table(path, header=True, **options)
-    return table
+    titles = [
+        named_columns([cell]) != [None] * 3 or bool(_GENE_HEADING.fullmatch(str(cell)))
+        for cell in first
+    ]
+    values = table.iloc[:2, 2:]
+    is_value = values.apply(
+        lambda c: signs(c).notna() | c.astype(str).str.match(r"[-+.,]*\d|(?i:inf)")
+    )
+    heads_values = (
+        len(table) > 1 and (is_value.iloc[-1] & ~is_value.iloc[0] & first.iloc[2:].notna()).any()
+    )
+    if sum(titles) >= min(2, len(titles)) or heads_values:
+        return table.iloc[1:].set_axis(first, axis=1).reset_index(drop=True), True
+    return table, False

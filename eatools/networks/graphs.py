@@ -12,6 +12,7 @@ from eatools._atomic import PathLike, check_writable, write_text
 from eatools._checks import check_number
 
 REGULATOR, TARGET = "regulator", "target"
+_LONG_SHOT = 0.25
 
 
 def edge_matrix(scores: Any, name: str = "probabilities") -> pd.DataFrame:
@@ -25,16 +26,18 @@ def edge_matrix(scores: Any, name: str = "probabilities") -> pd.DataFrame:
 
 
 def best_threshold(probabilities: np.ndarray) -> float:
-    """Return the lowest probability to keep, so that the expected F score is greatest."""
-    falling = np.sort(probabilities[probabilities > 0])[::-1]
-    if not len(falling):
+    """Return the lowest probability to keep, so that the expected F score is greatest.
+
+    On weak evidence that score favours long lists of guesses, so most of the edges kept must
+    also be expected to be true, and none may be a long shot.
+    """
+    falling = np.sort(probabilities[probabilities >= _LONG_SHOT])[::-1]
+    true, kept = falling.cumsum(), np.arange(1, len(falling) + 1)
+    # A threshold keeps equal probabilities together.
+    allowed = (2 * true > kept) & (np.diff(falling, append=0) < 0)
+    if not allowed.any():
         return 1.0
-    f = falling.cumsum() / (np.arange(1, len(falling) + 1) + falling.sum())
-    # With no edge to find, the best guess still has a tiny expected F. The empty network
-    # scores 1 whenever it is right.
-    if np.prod(1 - falling) > 2 * f.max():
-        return 1.0
-    return float(falling[f.argmax()])
+    return float(falling[(allowed * true / (kept + probabilities.sum())).argmax()])
 
 
 def select_edges(probabilities: xr.DataArray, threshold: float | None = None) -> nx.DiGraph:
@@ -46,7 +49,8 @@ def select_edges(probabilities: xr.DataArray, threshold: float | None = None) ->
         As :func:`edge_probabilities` returns.
     threshold
         Keep the edges that are at least this probable. By default it is chosen to give the best
-        expected F score, which favours neither missed nor false edges.
+        expected F score, which favours neither missed nor false edges, among the networks whose
+        edges are each at least 0.25 probable and on average more likely true than false.
 
     Returns
     -------

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_choice, check_count, check_number, listed, shown
+from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 from eatools.networks.knowledge import gene_positions
 from eatools.networks.problem import Problem
@@ -36,6 +37,10 @@ class Options(TypedDict, total=False):
     alpha: float
     pseudocount: float | None
     smoothing: float | None
+    power: float | None
+    replicates: bool | None
+    robust: bool
+    memory: int | None
 
 
 def _problem(series: Any, method: str, options: Options) -> Problem:
@@ -44,7 +49,12 @@ def _problem(series: Any, method: str, options: Options) -> Problem:
         raise TypeError(f"there is no option {listed(unknown)}; choose from {listed(known, 20)}")
     problem = Problem(series, method, **options)
     if method != "posterior" and problem.score.name == "bd" and problem.score.pseudocount is None:
-        raise ValueError("score='bd' needs a pseudocount; only method='posterior' can learn one")
+        raise InputError(
+            Keyword("score", "bd"),
+            " needs a pseudocount; only ",
+            Keyword("method", "posterior"),
+            " can learn one",
+        )
     return problem
 
 
@@ -78,8 +88,8 @@ def edge_probabilities(
     max_parents
         The largest parent set. Time grows as (number of regulators) ** max_parents.
     self_edges
-        Let a gene be one of its own parents. Without this the Gaussian score still allows for
-        each gene's own past, but the discrete scores do not.
+        Let a gene be one of its own parents. Without this its own past is allowed for, as
+        ``memory`` says, but is no edge.
     bins
         Cut each gene's values into so many equally filled states. A discrete score on
         continuous values implies 3.
@@ -96,6 +106,20 @@ def edge_probabilities(
         Against noise in continuous measurements, predict from an average of the past in which a
         point k steps further back weighs ``smoothing ** k``. The posterior learns it unless it
         is given; 0, which the searches assume, uses the last time point alone.
+    power
+        The Box-Cox power applied to continuous values: 1 leaves them as they are, and 0 takes
+        logarithms. By default it is learned, so counts and raw intensities need no preparation.
+    replicates
+        Whether series repeat an experiment. A time course that repeats is no evidence of
+        regulation, so it is taken out, and edges rest on how the replicates differ from it. By
+        default the data decide for each gene. True takes out every gene's course, False none.
+    memory
+        How many terms for a gene's own past are in all its models: up to 3 for continuous values,
+        and 0 or 1 for states. By default it is learned for each gene.
+    robust
+        For continuous values: give less weight to the series in which a gene is noisy, average
+        over subsets of such series, and discount what slow drifts achieve by coincidence. Each
+        happens only where the data call for it. False gives one plain regression.
     ess, pseudocount, kappa, alpha
         BDe's equivalent sample size (5); BD's prior count per cell (learned); the prior odds of
         an edge in the ``+p`` scores and the incremental search (0.05); MIT's level (0.999).
@@ -103,12 +127,13 @@ def edge_probabilities(
     Returns
     -------
     xarray.DataArray
-        Dimensions ``(regulator, target)``; ``attrs`` hold the settings used.
+        Dimensions ``(regulator, target)``; ``attrs`` hold the settings given and learned.
 
     Notes
     -----
-    The probabilities take the model at its word. Unmeasured regulators and noise in the
-    measurements make them overconfident, so on real data read them as a ranking.
+    An edge is a prediction, not proof of regulation: a gene can stand in for an unmeasured
+    regulator. And a single series cannot tell a gene that drives another from one whose own time
+    course merely runs ahead of it; that takes replicates, or several perturbations.
 
     Examples
     --------
@@ -159,7 +184,7 @@ def infer(
         network in rounds that favour hubs (``"gaussian"`` or ``"bde"``); it reconstructs a
         thesis's algorithm from its prose, and may differ from the original.
     threshold
-        The least probability of an edge. By default, that with the best expected F score.
+        The least probability of an edge. By default as in :func:`select_edges`.
     tol
         The incremental search stops when a round brings less than this share of the gain so far.
 
@@ -183,9 +208,13 @@ def infer(
             check_number("threshold", threshold, above=0, at_most=1)
         return fit(series, hubs=hubs, **options).network(threshold)
     if threshold is not None or not hubs:
-        raise ValueError(f"threshold and hubs apply to method='posterior', not to {method!r}")
+        raise InputError(
+            "threshold and hubs apply to ", Keyword("method", "posterior"), f", not to {method!r}"
+        )
     if method == "incremental" and str(options.get("score")).endswith("+p"):
-        raise ValueError("method='incremental' has its own prior on edges: use a score without +p")
+        raise InputError(
+            Keyword("method", method), " has its own prior on edges: use a score without +p"
+        )
     problem = _problem(series, method, options)
     choice = exact_search(problem) if method == "exact" else incremental_search(problem, tol)
     return chosen_network(problem, choice, method)

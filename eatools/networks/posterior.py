@@ -4,18 +4,22 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from eatools._errors import InputError, Keyword
 from eatools._parallel import progress_bar, thread_map
 from eatools.networks.problem import Problem, Tables
+from eatools.networks.transitions import Transitions
 
 _PSEUDOCOUNTS = (0.125, 0.25, 0.5, 1.0, 2.0)
 _SMOOTHINGS = (0.0, 0.15, 0.3, 0.45, 0.6, 0.75)
 # On short series, smoothing gains up to 0.1 nats a target even where there is no noise to smooth.
 _SMOOTHING_MARGIN = 0.2
+_NOISY_MARGIN = 0.05  # once a long memory has shown that there is such noise
 _LIKELIHOODS = ("gaussian", "bd", "bde", "k2", "bic")
+_FEWEST_SERIES, _MOST_SUBSETS = 5, 10
 _BASE_WEIGHT = 1.0
 _TOLERANCE = 1e-3
 _MAX_ROUNDS = 100
@@ -24,47 +28,100 @@ _LOG_FLOOR = -400.0
 
 
 class Posterior:
-    """Each target's distribution over parent sets, with the prior fitted to all targets.
+    """The mean of the fits to some subsets of the series, or the one fit to all of them.
 
-    A set S of size k has the prior ``size_prior[k] * prod(weights[S]) / e_k(weights)``, where
-    e_k sums that product over all sets of size k. ``edges`` is (regulator, target).
+    ``edges`` is (regulator, target).
     """
 
     def __init__(self, problem: Problem, hubs: bool) -> None:
         if problem.score.name not in _LIKELIHOODS:
-            raise ValueError(
-                f"score={problem.score.name!r} is not a marginal likelihood, so it gives no "
-                f"probabilities; choose from {', '.join(_LIKELIHOODS)}, or use it in infer with "
-                "method='exact'"
+            raise InputError(
+                Keyword("score", problem.score.name),
+                " is not a marginal likelihood, so it gives no probabilities; choose from "
+                f"{', '.join(_LIKELIHOODS)}, or infer one network with ",
+                Keyword("method", "exact"),
             )
-        self.problem = problem
         if problem.score.name == "bd" and problem.score.pseudocount is None:
-            self._learn("pseudocount", _PSEUDOCOUNTS, start=2)
+            _learn(problem, "pseudocount", _PSEUDOCOUNTS, start=2)
+            # Where even the largest is wanted, states are more evenly mixed than the prior
+            # expects. Many thin rows then fit better than one, and any parent seems a gain.
+            problem.use(replace(problem.score, wary=problem.score.pseudocount == _PSEUDOCOUNTS[-1]))
         elif not problem.discrete and problem.score.smoothing is None:
-            self._learn("smoothing", _SMOOTHINGS, start=0, margin=_SMOOTHING_MARGIN)
-        self.tables = Tables(problem, lambda batch: self._likelihood(batch)[0])
-        self.size_prior = np.full(problem.max_parents + 1, 1 / (problem.max_parents + 1))
+            noisy = problem.describe()["memory"] >= 2
+            margin = _NOISY_MARGIN if noisy else _SMOOTHING_MARGIN
+            _learn(problem, "smoothing", _SMOOTHINGS, start=0, margin=margin)
+        problem.calibrate()
+        self.problem, self.subsets = problem, _subsets(problem.data)
         self.edges = np.zeros(problem.factors.shape)
-        self.weights = problem.factors
-        self._fit(hubs)
+        self.priors = []
+        with progress_bar(len(self.subsets), "fitting subsets of the series") as bar:
+            for kept in self.subsets:
+                fit = _Fit(problem.of_series(kept))
+                prior, edges = fit.fit_prior(hubs)
+                self.priors.append(prior)
+                self.edges += edges
+                bar.update()
+        self.edges /= len(self.subsets)
 
-    def _learn(self, name: str, values: Sequence[Any], start: int, margin: float = 0) -> None:
-        """Set one of the score's constants by climbing to the greatest marginal likelihood.
+    def draw(self, n_samples: int, rng: np.random.Generator) -> np.ndarray:
+        """Draw parent sets, as (target, sample) positions among the problem's sets."""
+        uniform = rng.random((len(self.problem.targets), n_samples))
+        sources = rng.permutation(max(n_samples, len(self.subsets)))[:n_samples] % len(self.subsets)
+        drawn = np.empty(uniform.shape, dtype=np.int64)
+        for source in np.unique(sources):
+            fit, samples = _Fit(self.problem.of_series(self.subsets[source])), sources == source
+            drawn[:, samples] = fit.draw(self.priors[source], uniform[:, samples])
+        return drawn
 
-        Each step must gain more than ``margin`` per target.
-        """
-        problem, least = self.problem, margin * len(self.problem.targets)
 
-        @cache
-        def evidence(position: int) -> float:
-            problem.use(replace(problem.score, **{name: values[position]}))
-            return self._evidence(f"trying {name} {values[position]:g}")
+def _subsets(data: Transitions) -> np.ndarray:
+    """Flag the series of each fit. Each series is left out once.
 
-        best = start
-        for step in (1, -1):
-            while 0 <= best + step < len(values) and evidence(best + step) > evidence(best) + least:
-                best += step
-        problem.use(replace(problem.score, **{name: values[best]}))
+    Series that differ in their noise have influences that the model lacks, and then one
+    coincidence in one series can make an edge look certain. Otherwise one fit loses least.
+    """
+    if data.weights is None or data.n_series < _FEWEST_SERIES:
+        return np.ones((1, data.n_series), dtype=bool)
+    n_folds = min(data.n_series, _MOST_SUBSETS)
+    return data.series_ranks() % n_folds != np.arange(n_folds)[:, None]
+
+
+def _learn(
+    problem: Problem, name: str, values: Sequence[Any], start: int, margin: float = 0
+) -> None:
+    """Set one of the score's constants by climbing to the greatest marginal likelihood.
+
+    Each step must gain more than ``margin`` per target.
+    """
+    least = margin * len(problem.targets)
+
+    @cache
+    def evidence(position: int) -> float:
+        problem.use(replace(problem.score, **{name: values[position]}))
+        return _Fit(problem).evidence(f"trying {name} {values[position]:g}")
+
+    best = start
+    for step in (1, -1):
+        while 0 <= best + step < len(values) and evidence(best + step) > evidence(best) + least:
+            best += step
+    problem.use(replace(problem.score, **{name: values[best]}))
+
+
+class _Prior(NamedTuple):
+    """A set S of size k has the prior ``sizes[k] * prod(weights[S]) / e_k(weights)``.
+
+    Here e_k sums that product over all sets of size k. ``weights`` is (regulator, target).
+    """
+
+    weights: np.ndarray
+    sizes: np.ndarray
+
+
+class _Fit:
+    """Each target's distribution over parent sets, given one set of transitions."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
 
     def _likelihood(self, batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return likelihoods relative to each target's best set, and that set's score."""
@@ -104,7 +161,7 @@ class Posterior:
         posterior_masses(likelihood, sets.members, sets.sizes, weights, factors, by_edge, by_size)
         return by_edge, by_size
 
-    def _evidence(self, description: str) -> float:
+    def evidence(self, description: str) -> float:
         """Return the log marginal likelihood under the present score, without hubs."""
         problem = self.problem
         size_prior = np.ones(problem.max_parents + 1)
@@ -121,54 +178,59 @@ class Posterior:
         scale = sum(best for _, best in parts) + problem.scorer.baseline(problem.targets)
         return np.log(size_prior @ by_size).sum() + scale
 
-    def _fit(self, hubs: bool) -> None:
+    def fit_prior(self, hubs: bool) -> tuple[_Prior, np.ndarray]:
+        """Fit the prior to all targets; return it and the probabilities of the edges."""
+        problem = self.problem
+        tables = Tables(problem, lambda batch: self._likelihood(batch)[0])
+        prior = _Prior(problem.factors, _smoothed(np.zeros(problem.max_parents + 1)))
+        edges = np.zeros(problem.factors.shape)
+
+        def update(batch: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
+            by_edge, by_size = self._masses(batch, likelihood, *prior)
+            total = by_size.sum(axis=0)
+            edges[:, batch] = np.minimum(by_edge / total, 1)
+            return (by_size / total).sum(axis=1)
+
         with progress_bar(_MAX_ROUNDS, "fitting the prior") as bar:
             for number in range(1, _MAX_ROUNDS + 1):
-                previous, self.edges = self.edges, np.empty_like(self.edges)
-                size_counts = np.sum(self.tables.map(self._update, f"round {number}"), axis=0)
-                change = np.abs(self.edges - previous).max()
+                previous = edges.copy()
+                size_counts = np.sum(tables.map(update, f"round {number}"), axis=0)
+                change = np.abs(edges - previous).max()
                 if change < _TOLERANCE or number == _MAX_ROUNDS:
                     break
-                self.size_prior = _smoothed(size_counts)
-                if hubs:
-                    self.weights = self._hub_weights()
+                weights = self._hub_weights(edges) if hubs else problem.factors
+                prior = _Prior(weights, _smoothed(size_counts))
                 bar.update()
         if change >= _TOLERANCE:
             warnings.warn(
                 f"the prior had not settled after {_MAX_ROUNDS} rounds: edge probabilities still "
                 f"moved by up to {change:.2g}",
-                stacklevel=4,
+                stacklevel=5,
             )
+        return prior, edges
 
-    def _update(self, batch: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
-        by_edge, by_size = self._masses(batch, likelihood, self.weights, self.size_prior)
-        total = by_size.sum(axis=0)
-        self.edges[:, batch] = np.minimum(by_edge / total, 1)
-        return (by_size / total).sum(axis=1)
-
-    def _hub_weights(self) -> np.ndarray:
+    def _hub_weights(self, edges: np.ndarray) -> np.ndarray:
         # A regulator's edges to the other targets only: no edge may support itself.
-        elsewhere = self.edges.sum(axis=1, keepdims=True) - self.edges
+        elsewhere = edges.sum(axis=1, keepdims=True) - edges
         hub_weights = np.where(self.problem.required, 1.0, _BASE_WEIGHT + elsewhere)
         return self.problem.factors * hub_weights
 
-    def draw(self, n_samples: int, rng: np.random.Generator) -> np.ndarray:
-        """Draw parent sets, as (target, sample) positions among the problem's sets."""
-        sets = self.problem.sets
-        uniform = rng.random((len(self.problem.targets), n_samples))
-        drawn = np.empty(uniform.shape, dtype=np.int64)
+    def draw(self, prior: _Prior, uniform: np.ndarray) -> np.ndarray:
+        """Turn (target, sample) uniform numbers into parent sets."""
+        sets, drawn = self.problem.sets, np.empty(uniform.shape, dtype=np.int64)
 
-        def fill(batch: np.ndarray, likelihood: np.ndarray) -> None:
-            factors = self._size_factors(batch, self.weights[:, batch], self.size_prior)
+        def fill(batch: np.ndarray) -> None:
+            likelihood = self._likelihood(batch)[0]
+            factors = self._size_factors(batch, prior.weights[:, batch], prior.sizes)
             for column, target in enumerate(batch):
                 mass = likelihood[:, column] * factors[sets.sizes, column]
-                weights = np.append(self.weights[:, target], 1.0)
+                weights = np.append(prior.weights[:, target], 1.0)
                 for members in sets.members.T:
                     mass *= weights[members]
                 cumulative = mass.cumsum()
                 drawn[target] = cumulative.searchsorted((1 - uniform[target]) * cumulative[-1])
 
-        self.tables.map(fill, "drawing networks")
+        thread_map(fill, self.problem.batches, "drawing networks")
         return drawn
 
 

@@ -3,23 +3,32 @@
 import math
 import warnings
 from collections.abc import Callable, Hashable
+from copy import copy
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from eatools._checks import check_choice, check_count, check_number, listed, shown
+from eatools._errors import InputError, Keyword
 from eatools._memory import available_memory, require_memory
-from eatools._parallel import n_threads, spans, thread_map
+from eatools._parallel import n_threads, thread_map
 from eatools.networks.knowledge import prior_factors, regulator_positions
+from eatools.networks.memory import learned_memory
+from eatools.networks.noise import best_power, raised, series_weights
+from eatools.networks.replicates import allow_for_replicates
 from eatools.networks.scores import (
+    BATCH_WIDTH,
     CONTINUOUS_SCORES,
     DISCRETE_SCORES,
     CountScorer,
     GaussianScorer,
     ParentSets,
     Score,
+    target_batches,
 )
 from eatools.networks.series import transitions
+from eatools.networks.transitions import MAX_MEMORY
 
 Result = TypeVar("Result")
 
@@ -35,7 +44,12 @@ _DEFAULT_SCORES = {
     "exact": ("gaussian+p", "bde+p"),
     "incremental": ("gaussian", "bde"),
 }
-_SMALLER = "name fewer candidates with regulators=, or lower max_parents="
+_SMALLER = (
+    "; name fewer candidates with ",
+    Keyword("regulators"),
+    ", or lower ",
+    Keyword("max_parents"),
+)
 
 
 class Problem:
@@ -65,10 +79,14 @@ class Problem:
         alpha: float = 0.999,
         pseudocount: float | None = None,
         smoothing: float | None = None,
+        power: float | None = None,
+        replicates: bool | None = None,
+        robust: bool = True,
+        memory: int | None = None,
     ) -> None:
         check_choice("score", score, (None, *CONTINUOUS_SCORES, *DISCRETE_SCORES))
         if score in CONTINUOUS_SCORES and bins is not None:
-            raise ValueError(f"score={score!r} uses the values as they are, so it takes no bins")
+            raise InputError(Keyword("score", score), " is for measurements, so it takes no bins")
         discrete = None if score is None else score in DISCRETE_SCORES
         self.data = transitions(
             series, discrete=discrete, bins=bins, time=time, by=by, missing=missing, uneven=uneven
@@ -90,23 +108,65 @@ class Problem:
         )
         self.self_edges = bool(check_choice("self_edges", self_edges, (False, True)))
         self.candidates = regulator_positions(self.data.genes, regulators)
+        self.robust = check_choice("robust", robust, (True, False))
+        self.n_series, self.n_transitions = self.data.n_series, len(self.data)
         self._drop_constant_genes()
         max_parents = check_count("max_parents", max_parents, 1, MAX_PARENTS)
         self.max_parents = min(max_parents, len(self.regulators))
         self._check_size()
         self._apply_prior(prior)
+        self._adapt(power, replicates, memory)
+        self.batches = target_batches(self.data, self.targets, self._check_size())
         self.sets = ParentSets.up_to(len(self.regulators), self.max_parents)
         self.use(self.score)
+        if method != "posterior":  # the posterior learns its smoothing first
+            self.calibrate()
+
+    def _adapt(self, power: float | None, replicates: bool | None, memory: int | None) -> None:
+        """Learn what was not given: the scale, what replicates share, and each gene's noise."""
+        check_choice("replicates", replicates, (None, True, False))
+        if memory is not None:
+            memory = check_count("memory", memory, 0, 1 if self.discrete else MAX_MEMORY)
+        if memory and self.self_edges:
+            raise InputError(
+                Keyword("self_edges", True),
+                " makes a gene's own past a candidate parent, so it takes no ",
+                Keyword("memory"),
+            )
+        if power is not None:
+            power = check_number("power", power, at_least=0, at_most=1)
+            if power != 1 and self.discrete:
+                raise ValueError("power applies to the Gaussian scores, not to states")
+        self.power = 1.0 if self.discrete else best_power(self.data) if power is None else power
+        data = raised(self.data, self.power)
+        if replicates is None or replicates:
+            data = allow_for_replicates(data, known=bool(replicates))
+        if memory is None and not self.self_edges:
+            data = replace(data, memory=learned_memory(data, self.regulators, self.score))
+        else:
+            data = replace(data, memory=np.full(len(data.genes), memory or 0))
+        weighed = self.robust and not self.discrete
+        self.data = replace(data, weights=series_weights(data)) if weighed else data
+
+    def calibrate(self) -> None:
+        """Discount the evidence by as much as coincidences inflate it."""
+        if self.robust and isinstance(self.scorer, GaussianScorer):
+            self.use(replace(self.score, inflation=self.scorer.chance_inflation(self.targets)))
+
+    def of_series(self, kept: np.ndarray) -> "Problem":
+        """Return the same problem on the series that are flagged."""
+        if kept.all():
+            return self
+        part = copy(self)
+        part.data = self.data.take(kept[self.data.series])
+        part.use(self.score)
+        return part
 
     def use(self, score: Score) -> None:
         """Make ``score`` the one that tables hold from now on."""
         self.score = score
-        arguments = self.data, self.regulators, self.sets, score
-        self.scorer: CountScorer | GaussianScorer = (
-            CountScorer(*arguments)
-            if self.discrete
-            else GaussianScorer(*arguments, own_past=not self.self_edges)
-        )
+        scorer = CountScorer if self.discrete else GaussianScorer
+        self.scorer = scorer(self.data, self.regulators, self.sets, score)
 
     def _drop_constant_genes(self) -> None:
         before, after, genes = self.data.before, self.data.after, self.data.genes
@@ -121,8 +181,9 @@ class Problem:
         if (constant := ~starts_vary & ~ends_vary).any():
             warnings.warn(f"constant genes get no edges: {listed(genes[constant])}", stacklevel=4)
 
-    def _check_size(self) -> None:
-        n, most, n_transitions = len(self.regulators), self.max_parents, len(self.data)
+    def _check_size(self) -> int:
+        """Refuse a search that is too large, and return how many targets a batch may hold."""
+        n, most, n_transitions = len(self.regulators), self.max_parents, self.n_transitions
         n_sets = sum(math.comb(n, size) for size in range(most + 1))
         n_scores = n_sets * len(self.targets)
         search = (
@@ -130,12 +191,12 @@ class Problem:
             f"{len(self.targets):,} genes"
         )
         if n_sets > MAX_SETS or n_scores > MAX_SCORES:
-            raise ValueError(
+            raise InputError(
                 f"{search} is too large: the limits are {MAX_SETS:,} sets and {MAX_SCORES:,} "
-                f"scores in all; {_SMALLER}"
+                f"scores in all",
+                *_SMALLER,
             )
-        # 63 targets of three states fill whole vector registers in the counting kernel.
-        width = min(63, max(8, _SCORES_PER_BATCH // n_sets))
+        width = min(BATCH_WIDTH, max(8, _SCORES_PER_BATCH // n_sets))
         n_states, cells = self.data.n_states, 0
         if n_states is None:
             if n_transitions < most + 3:
@@ -143,7 +204,6 @@ class Problem:
                     f"regression on {most} parent(s) needs at least {most + 3} transitions, but "
                     f"there are {n_transitions}"
                 )
-            n_states = np.zeros(len(self.data.genes))
         else:
             if n_transitions > MAX_DISCRETE_TRANSITIONS:
                 raise ValueError(
@@ -151,17 +211,19 @@ class Problem:
                     f"not {n_transitions:,}"
                 )
             cells = int(n_states.max()) ** (most + 1)
-            if n_scores * (n_transitions + 8 * cells) > MAX_COUNTING:
-                raise ValueError(
+            memory = 0 if self.data.memory is None else self.data.memory
+            passes = (n_states**memory)[self.targets].mean()
+            if n_scores * passes * (n_transitions + 8 * cells) > MAX_COUNTING:
+                raise InputError(
                     f"{search} is too large with {n_transitions:,} transitions and "
-                    f"{n_states.max()} states; {_SMALLER}"
+                    f"{n_states.max()} states",
+                    *_SMALLER,
                 )
-        # A batch holds targets with equal numbers of states, as positions among the targets.
-        groups = [np.flatnonzero(n_states[self.targets] == r) for r in np.unique(n_states)]
-        self.batches = [group[a:b] for group in groups for a, b in spans(len(group), width)]
-        per_thread = width * (16 * n_sets + 4 * cells)
-        shared = 64 * len(self.candidates) * len(self.data.genes) + 16 * (most + 1) * n_sets
-        require_memory(shared + per_thread * min(n_threads(), len(self.batches)), search, _SMALLER)
+        per_thread = width * ((16 if self.data.weights is None else 32) * n_sets + 4 * cells)
+        shared = 192 * len(self.candidates) * len(self.data.genes) + 16 * (most + 1) * n_sets
+        n_workers = min(n_threads(), math.ceil(len(self.targets) / width))
+        require_memory(shared + per_thread * n_workers, search, "name fewer regulators")
+        return width
 
     def _apply_prior(self, prior: Any) -> None:
         genes = self.data.genes
@@ -173,9 +235,10 @@ class Problem:
         required = np.isinf(factors)
         if (required & ~possible).any():
             row, column = np.argwhere(required & ~possible)[0]
-            raise ValueError(
+            raise InputError(
                 f"prior requires {shown(genes[self.candidates[row]])} -> {shown(genes[column])}, "
-                "but constant genes get no edges, and self-edges need self_edges=True"
+                "but constant genes get no edges, and self-edges need ",
+                Keyword("self_edges", True),
             )
         if (n_required := required.sum(axis=0)).max() > self.max_parents:
             raise ValueError(
@@ -205,13 +268,23 @@ class Problem:
             "alpha": self.score.alpha if name == "mit" else None,
             "pseudocount": self.score.pseudocount if name == "bd" else None,
             "smoothing": None if self.discrete else self.score.smoothing or 0.0,
+            "power": None if self.discrete else self.power,
+            "inflation": None if self.discrete else self.score.inflation,
         }
+        data = self.data
+        assert data.memory is not None
         return {
             "score": name,
             **{key: value for key, value in constants.items() if value is not None},
             "max_parents": self.max_parents,
-            "n_series": self.data.n_series,
-            "n_transitions": len(self.data),
+            "n_series": self.n_series,
+            "n_transitions": self.n_transitions,
+            "n_averages": data.n_series
+            if data.n_series < self.n_series and not self.discrete
+            else 0,
+            "n_courses": int(data.course.genes.sum()) if data.course else 0,
+            "n_offsets": int(data.offset.genes.sum()) if data.offset else 0,
+            "memory": float(data.memory[self.targets].mean()),
         }
 
 

@@ -12,7 +12,7 @@ from eatools._memory import require_memory
 from eatools.networks.graphs import REGULATOR, TARGET, select_edges
 from eatools.networks.posterior import Posterior
 from eatools.networks.problem import Problem
-from eatools.networks.scores import unit_columns
+from eatools.networks.scores import GaussianScorer
 from eatools.networks.search import Choice, adjacency
 
 
@@ -37,7 +37,12 @@ class NetworkPosterior:
             {REGULATOR: names[problem.candidates], TARGET: names},
             (REGULATOR, TARGET),
             name="probability",
-            attrs={"method": "posterior", **problem.describe(), "hubs": int(hubs)},
+            attrs={
+                "method": "posterior",
+                **problem.describe(),
+                "hubs": int(hubs),
+                "n_fits": len(self._posterior.subsets),
+            },
         )
 
     def __repr__(self) -> str:
@@ -87,15 +92,13 @@ def chosen_network(problem: Problem, choice: Choice, method: str) -> nx.DiGraph:
 
 def _with_effects(network: nx.DiGraph, problem: Problem) -> nx.DiGraph:
     """For continuous data, give each edge its standardised regression coefficient and sign."""
-    if problem.discrete:
+    if not isinstance(problem.scorer, GaussianScorer):
         return network
-    position = {gene: i for i, gene in enumerate(problem.data.genes.tolist())}
-    before = unit_columns(problem.data.smoothed(problem.score.smoothing or 0))
-    after = unit_columns(problem.data.after)
-    for gene, i in position.items():
+    genes = problem.data.genes.tolist()
+    row = {genes[position]: row for row, position in enumerate(problem.regulators)}
+    for target, gene in enumerate(genes):
         if parents := network.pred[gene]:
-            inputs = [position[parent] for parent in parents] + [i] * (not problem.self_edges)
-            effects = np.linalg.lstsq(before[:, inputs], after[:, i])[0].tolist()
-            for edge, effect in zip(parents.values(), effects, strict=False):
+            effects = problem.scorer.effects([row[parent] for parent in parents], target)
+            for edge, effect in zip(parents.values(), effects.tolist(), strict=True):
                 edge.update(effect=effect, sign=-1 if effect < 0 else 1)
     return network

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri, gammaln, xlogy
 
-from eatools.networks.series import Transitions
+from eatools._parallel import spans
+from eatools.networks.transitions import ROUNDING_ERROR, Transitions, rescaled
 
 DISCRETE_SCORES = ("ll", "bic", "k2", "bd", "bde", "bde+p", "mit")
 CONTINUOUS_SCORES = ("gaussian", "gaussian+p")
-# What a gene's own past leaves unexplained at this level is no signal.
-_ROUNDING_ERROR = 1e-7
+BATCH_WIDTH = 63  # so many targets of three states fill whole vector registers when counted
+_SHIFTS = 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Score:
     alpha: float
     pseudocount: float | None
     smoothing: float | None
+    inflation: float = 1.0  # how many transitions are worth one independent observation
+    wary: bool = False  # whether parents must beat the best fit without any
 
     @property
     def per_parent(self) -> float:
@@ -56,6 +59,21 @@ class ParentSets:
         return len(self.sizes)
 
 
+def target_batches(
+    data: Transitions, targets: np.ndarray, width: int = BATCH_WIDTH
+) -> list[np.ndarray]:
+    """Cut targets into batches that a scorer takes at once, as positions among the targets."""
+    if data.n_states is None:
+        return [np.arange(start, stop) for start, stop in spans(len(targets), width)]
+    assert data.memory is not None
+    kinds = np.column_stack([data.n_states, data.memory])[targets]
+    batches = []
+    for n_states, memory in np.unique(kinds, axis=0):
+        group = np.flatnonzero((kinds == (n_states, memory)).all(axis=1))
+        batches += [group[a:b] for a, b in spans(len(group), width // n_states**memory)]
+    return batches
+
+
 class CountScorer:
     """Scores of discrete states, all of which are sums of terms looked up by count."""
 
@@ -80,13 +98,35 @@ class CountScorer:
             self.kinds = kinds.ravel().astype(np.int32)
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
-        """Score targets that all have the same number of states."""
+        """Score targets that all have the same number of states, and the same memory."""
+        n_states = int(self.target_states[targets[0]])
+        remembers = self.data.memory is not None and self.data.memory[targets[0]]
+        cells, n_own = self.data.after[:, targets].astype(np.int64), n_states if remembers else 1
+        cell_terms, row_terms, offsets = self._terms(self.score, n_states, n_own)
+        if remembers:
+            # With its own last state in the rows, N_u differs between targets: count it apart.
+            own, nothing = self.data.before[:, targets].astype(np.int64), np.zeros_like(row_terms)
+            cells += own * n_states
+            table = self._sums(cells, cell_terms, nothing, offsets)
+            table -= self._sums(own, row_terms, nothing, 0 * offsets)
+        else:
+            table = self._sums(cells, cell_terms, row_terms, offsets)
+        if self.score.wary:
+            counts = np.array([np.bincount(c, minlength=n_own * n_states) for c in cells.T])
+            counts = counts.reshape(-1, n_own, n_states)
+            table[0] = xlogy(counts, counts / counts.sum(axis=2, keepdims=True).clip(1)).sum((1, 2))
+        if self.score.name == "mit":
+            table -= table[0].copy()
+        return table
+
+    def _sums(self, outcomes: np.ndarray, *terms: np.ndarray) -> np.ndarray:
+        """Count (transition, target) outcomes under every set, and sum the counts' terms."""
         from eatools.networks._kernels import count_scores
 
-        n_states, n_targets = int(self.target_states[targets[0]]), len(targets)
-        last_lane = (n_states - 1) * n_targets
+        n_outcomes, n_targets = int(outcomes.max()) + 1, outcomes.shape[1]
+        last_lane = (n_outcomes - 1) * n_targets
         n_lanes = (last_lane // 4 + 1) * 4
-        lanes = self.data.after[:, targets].astype(np.int64) * n_targets + np.arange(n_targets)
+        lanes = outcomes * n_targets + np.arange(n_targets)
         indicators = np.zeros((len(self.data), n_lanes), dtype=np.uint16)
         np.put_along_axis(indicators, np.minimum(lanes, last_lane), 1, axis=1)
         indicators[:, last_lane] = 1
@@ -94,22 +134,19 @@ class CountScorer:
         table = np.empty((len(self.sets), n_targets))
         count_scores(
             *(self.before, self.n_states, self.starts, self.nonzero, indicators.view(np.uint64)),
-            *(self.sets.members, self.sets.sizes, self.kinds),
-            *self._terms(self.score, n_states),
-            *(n_states, counts, counts.view(np.uint64), table),
+            *(self.sets.members, self.sets.sizes, self.kinds, *terms),
+            *(n_outcomes, counts, counts.view(np.uint64), table),
         )
-        if self.score.name == "mit":
-            table -= table[0].copy()
         return table
 
     def baseline(self, targets: np.ndarray) -> float:
         """Return the part of the log marginal likelihood that the tables leave out."""
         return 0.0
 
-    def _terms(self, score: Score, n_states: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _terms(self, score: Score, n_states: int, n_own: int) -> tuple[np.ndarray, ...]:
         """Return per kind of set the terms by cell count and by row count, and a constant."""
         counts = np.arange(len(self.data) + 1.0)
-        n_rows = self.shapes.prod(axis=1)
+        n_rows = n_own * self.shapes.prod(axis=1)
         offsets = score.per_parent * (self.shapes > 1).sum(axis=1)
         if score.name in ("ll", "bic", "mit"):
             terms = np.tile(xlogy(counts, counts), (len(n_rows), 1))
@@ -117,7 +154,7 @@ class CountScorer:
                 offsets = -0.5 * math.log(len(self.data)) * n_rows * (n_states - 1)
             elif score.name == "mit":
                 terms *= 2
-                earlier_rows = self.shapes.cumprod(axis=1) // self.shapes
+                earlier_rows = n_own * self.shapes.cumprod(axis=1) // self.shapes
                 freedom = (n_states - 1) * (self.shapes - 1) * earlier_rows
                 offsets = -np.where(freedom > 0, chdtri(freedom, 1 - score.alpha), 0).sum(axis=1)
             return terms, terms, offsets
@@ -132,52 +169,87 @@ class CountScorer:
 class GaussianScorer:
     """Log Bayes factors of linear regressions under Zellner's g-prior, with g = N.
 
-    The intercept is in every model, and so is the target's own past if ``own_past``.
+    The intercept is in every model, and so are the effects and the own past that ``data`` names.
     """
 
     def __init__(
-        self,
-        data: Transitions,
-        regulators: np.ndarray,
-        sets: ParentSets,
-        score: Score,
-        own_past: bool,
+        self, data: Transitions, regulators: np.ndarray, sets: ParentSets, score: Score
     ) -> None:
-        self.sets, self.score = sets, score
-        before, after = unit_columns(data.smoothed(score.smoothing or 0)), unit_columns(data.after)
+        self.data, self.sets, self.score = data, sets, score
+        before = data.centred(data.smoothed(score.smoothing or 0), as_regulators=True)
         self.inputs = np.ascontiguousarray(before[:, regulators].T)
-        self.among = self.inputs @ self.inputs.T
-        self.own = before * own_past
-        self.freedom = len(data) - 1 - self.own.any(axis=0)
-        outcome = after - self.own * (self.own * after).sum(axis=0)
-        self.length = np.linalg.norm(outcome, axis=0).clip(_ROUNDING_ERROR)
-        self.outcome = outcome / np.where(self.length > _ROUNDING_ERROR, self.length, np.inf)
+        self.own, outcome = data.own_regression(score.smoothing or 0)
+        self.freedom = (data.freedom - self.own.any(axis=1).sum(axis=0)).clip(0)
+        self.length = np.linalg.norm(outcome, axis=0).clip(ROUNDING_ERROR)
+        self.outcome = outcome / np.where(self.length > ROUNDING_ERROR, self.length, np.inf)
+        shared = data.weights is None and sets.members.shape[1] > 1
+        self.among = (self.inputs @ self.inputs.T)[..., None] if shared else np.empty((0, 0, 1))
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
         from eatools.networks._kernels import unexplained_shares
 
         table = np.empty((len(self.sets), len(targets)))
-        with_own = self.inputs @ self.own[:, targets]
-        with_target = self.inputs @ self.outcome[:, targets]
         members, sizes = self.sets.members, self.sets.sizes
-        unexplained_shares(self.among, with_own, with_target, members, sizes, table)
-        g = len(self.outcome)
-        table *= g / (1 + g)
-        table += 1 / (1 + g)
+        with_own, with_target = self._correlations(self.inputs, targets)
+        unexplained_shares(self._among(targets), with_own, with_target, members, sizes, table)
+        n, inflation = len(self.data), self.score.inflation
+        table *= n / (1 + n)
+        table += 1 / (1 + n)
         np.log(table, out=table)
-        table *= -0.5 * self.freedom[targets]
-        table += (sizes * (self.score.per_parent - 0.5 * math.log(1 + g)))[:, None]
+        table *= -0.5 * self.freedom[targets] / inflation
+        table += (sizes * (self.score.per_parent - 0.5 * math.log1p(n / inflation)))[:, None]
         return table
+
+    def _correlations(self, inputs: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Correlate regulators with the terms of the targets' pasts, and with their residuals."""
+        roots = self.data.root_weights(targets)
+        variances = inputs**2 @ roots**2 - (inputs @ roots**2) ** 2
+        scales = np.where(variances > 0, variances, np.inf) ** -0.5
+        ends = self.own[..., targets], self.outcome[:, targets]
+        return tuple(inputs @ (roots * end) * scales for end in ends)
+
+    def _among(self, targets: np.ndarray) -> np.ndarray:
+        """Correlate the regulators with each other, under each target's weights if it has any."""
+        if self.data.weights is None or self.sets.members.shape[1] == 1:
+            return self.among
+        among = np.empty((len(self.inputs), len(self.inputs), len(targets)))
+        for t, roots in enumerate(self.data.root_weights(targets).T):
+            weighted = self._weighted(self.inputs, roots[:, None])
+            among[..., t] = weighted.T @ weighted
+        return among
+
+    @staticmethod
+    def _weighted(inputs: np.ndarray, roots: np.ndarray) -> np.ndarray:
+        """Return regulators as columns of length 1, under one column of root weights."""
+        return rescaled((inputs - inputs @ roots**2).T * roots)
+
+    def chance_inflation(self, targets: np.ndarray) -> float:
+        """Measure how much better than in theory regulators predict when moved out of step.
+
+        No real link survives the move, so the excess is what slow drifts achieve by coincidence.
+        """
+        order = np.argsort(self.data.series_ranks()[self.data.series], kind="stable")
+        steps, freedom = np.argsort(order), (self.freedom[targets] - 1.5).clip(0)
+        sums = np.zeros(3)
+        # Whole series change places if there are enough, which keeps what they have in common.
+        parts = self.data.n_series if self.data.n_series > 2 else _SHIFTS + 1
+        for shift in np.arange(1, parts)[:_SHIFTS] * len(order) // parts:
+            moved = self.inputs[:, order[steps - shift]]
+            with_own, with_target = self._correlations(moved, targets)
+            explained = with_target**2 / (1 - (with_own**2).sum(axis=0)).clip(ROUNDING_ERROR)
+            # Bartlett's statistic, whose mean is 1 for independent observations.
+            statistics = -freedom * np.log1p(-explained.clip(max=0.99))
+            sums += statistics.size, statistics.sum(), (statistics**2).sum()
+        mean, mean_square = sums[1:] / sums[0]
+        return max(1.0, float(mean - 3 * np.sqrt(max(mean_square - mean**2, 0) / sums[0])))
+
+    def effects(self, parents: list[int], target: int) -> np.ndarray:
+        """Return the standardised coefficients of some regulators in one target's regression."""
+        inputs = self._weighted(self.inputs[parents], self.data.root_weights(np.array([target])))
+        design = np.column_stack([inputs, *self.own[..., target]])
+        outcome = self.outcome[:, target] * self.length[target]
+        return np.linalg.lstsq(design, outcome)[0][: len(parents)]
 
     def baseline(self, targets: np.ndarray) -> float:
         """Return the log marginal likelihood without parents, up to a constant."""
         return -self.freedom[targets] @ np.log(self.length[targets])
-
-
-def unit_columns(values: np.ndarray) -> np.ndarray:
-    """Centre each column and scale it to length 1. A constant column becomes zeros."""
-    shifted = values - values[0]
-    spread = np.abs(shifted).max(axis=0)
-    shifted /= np.where(spread > 0, spread, 1)  # squares of huge or tiny units stay in range
-    shifted -= shifted.mean(axis=0)
-    return shifted / np.where(spread > 0, np.linalg.norm(shifted, axis=0), 1)

@@ -1,7 +1,7 @@
 """Turn time series into transitions: pairs of consecutive time points within one series."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,38 +9,13 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_choice, check_count, listed, shown
+from eatools._errors import InputError, Keyword
 from eatools._labels import repeated_names
 from eatools._numeric import numeric_table
-from eatools.networks.times import split_series, usable_steps
+from eatools.networks.times import FEW_LEVELS, is_state, split_series, usable_steps
+from eatools.networks.transitions import Transitions, renumbered
 
 MAX_STATES = 32
-# Whole numbers are taken for states up to this many distinct values, and for counts beyond.
-_FEW_LEVELS = 6
-
-
-@dataclass(frozen=True)
-class Transitions:
-    """Values at the start and the end of each transition, as (transition, gene) arrays."""
-
-    genes: pd.Index
-    before: np.ndarray
-    after: np.ndarray
-    n_states: np.ndarray | None  # per gene; None for continuous values
-    n_series: int
-    follows: np.ndarray  # whether each transition starts where the one before it ended
-
-    def __len__(self) -> int:
-        return len(self.before)
-
-    def smoothed(self, smoothing: float) -> np.ndarray:
-        """Average each start with the points before it, weighing a lag of k by smoothing**k."""
-        if not smoothing:
-            return self.before
-        averages, weight = self.before.astype(np.float64), 1.0
-        for n, follows in enumerate(self.follows):
-            weight = 1 + smoothing * weight * follows
-            averages[n] += (averages[n - 1] - averages[n]) * (1 - 1 / weight)
-        return averages
 
 
 def transitions(
@@ -63,7 +38,7 @@ def transitions(
     starts = np.flatnonzero(run_of[1:] == run_of[:-1])
     if not len(starts):
         raise ValueError("there are no transitions: a series needs at least two time points")
-    _refuse_clocks(values, starts, table.columns)
+    _refuse_series_numbers(values, starts, table.columns)
     starts = starts[usable_steps(times[starts + 1] - times[starts], uneven)]
 
     levels = _levels(values) if declared is None else None
@@ -76,17 +51,19 @@ def transitions(
             raise ValueError(
                 "every transition has a missing value; drop the genes that have most of them"
             )
-    n_states = None
+    series, places = renumbered(run_of[starts]), starts - np.searchsorted(run_of, run_of[starts])
+
+    def paired(points: np.ndarray, n_states: np.ndarray | None) -> Transitions:
+        ends = points[starts], points[starts + 1]
+        return Transitions(table.columns, *ends, n_states, series, times[starts], places)
+
     if bins is not None or (discrete and not has_states):
         bins = check_count("bins", 3 if bins is None else bins, 2, MAX_STATES)
-        values, n_states = _equal_frequency_bins(values, bins), np.full(table.shape[1], bins)
-    elif discrete is not False and levels is not None:
-        values, n_states = np.searchsorted(levels, values), np.full(table.shape[1], len(levels))
-    elif discrete is not False:
-        n_states = declared
-    follows = np.diff(starts, prepend=-2) == 1
-    before, after = values[starts], values[starts + 1]
-    return Transitions(table.columns, before, after, n_states, len(runs), follows)
+        binned = paired(_equal_frequency_bins(values, bins), np.full(table.shape[1], bins))
+        return replace(binned, unbinned=paired(values, None))
+    if discrete is not False and levels is not None:
+        return paired(np.searchsorted(levels, values), np.full(table.shape[1], len(levels)))
+    return paired(values, None if discrete is False else declared)
 
 
 def _runs(series: Any, time: Hashable | None, by: Hashable | None) -> list[pd.DataFrame]:
@@ -159,25 +136,27 @@ def _pool(runs: list[pd.DataFrame]) -> tuple[pd.DataFrame, np.ndarray | None]:
         table = table.apply(lambda gene: gene.cat.codes.where(gene.notna()))
     dtypes = table.infer_objects().dtypes
     if len(table) and (text := [gene for gene, dtype in dtypes.items() if dtype.kind == "O"]):
-        raise ValueError(
+        raise InputError(
             f"series has columns that are not numeric: {listed(text)}; drop them, name the one "
-            "that tells series apart with by=, or write states as whole numbers"
+            "that tells series apart with ",
+            Keyword("by"),
+            ", or write states as whole numbers",
         )
     return numeric_table(table, "series", allow_missing=True), declared
 
 
-def _refuse_clocks(values: np.ndarray, starts: np.ndarray, genes: pd.Index) -> None:
-    """A time column under a name that we do not know must not pass for a gene."""
-    if len(starts) < 2 * _FEW_LEVELS:
+def _refuse_series_numbers(values: np.ndarray, starts: np.ndarray, genes: pd.Index) -> None:
+    """A column that numbers the series, under a name that we do not know, is no gene."""
+    if len(starts) < FEW_LEVELS or len(genes) < 2:
         return
-    steps = values[starts + 1] - values[starts]
-    usual = np.sort(steps[:5], axis=0)[2]
-    # Not every step: the clock of stacked series jumps back.
-    ticks = (usual > 0) & (np.abs(steps - usual) <= 1e-9 * usual)
-    if (clocks := ticks.mean(axis=0) > 0.85).any():
-        raise ValueError(
-            f"column {listed(genes[clocks])} rises in equal steps, like a clock and unlike a "
-            "gene; name it with time=, or drop it"
+    steady = (values[starts + 1] == values[starts]).all(axis=0)
+    steady &= (values != values[0]).any(axis=0) & (values == values.round()).all(axis=0)
+    if ids := [genes[at] for at in np.flatnonzero(steady).tolist() if not is_state(values, at)]:
+        raise InputError(
+            f"column {listed(ids)} keeps one whole number throughout each series, like a label and "
+            "unlike a gene; name it with ",
+            Keyword("by"),
+            ", or drop it",
         )
 
 
@@ -187,7 +166,7 @@ def _levels(values: np.ndarray) -> np.ndarray | None:
     if (known != np.round(known)).any():
         return None
     levels = np.sort(pd.unique(known))
-    return levels if len(levels) <= _FEW_LEVELS else None
+    return levels if len(levels) <= FEW_LEVELS else None
 
 
 def _fill_missing(
@@ -196,15 +175,18 @@ def _fill_missing(
     absent = table.isna().to_numpy()
     if missing is None:
         row, column = np.unravel_index(absent.argmax(), absent.shape)
-        raise ValueError(
+        raise InputError(
             f"gene {shown(table.columns[column])} has no value at time {table.index[row]:g} of "
-            f"series {run_of[row] + 1} ({absent.sum():,} missing in all); choose missing='drop' "
-            "to leave out such time points, or missing='interpolate' to fill gaps in a series"
+            f"series {run_of[row] + 1} ({absent.sum():,} missing in all); choose ",
+            Keyword("missing", "drop"),
+            " to leave out such time points, or ",
+            Keyword("missing", "interpolate"),
+            " to fill gaps in a series",
         )
     if missing == "drop":
         return table.to_numpy()
     if has_states:
-        raise ValueError("discrete states cannot be interpolated; use missing='drop'")
+        raise InputError("discrete states cannot be interpolated; use ", Keyword("missing", "drop"))
     runs = (run for _, run in table.groupby(run_of))
     return np.vstack([run.interpolate(method="index", limit_area="inside") for run in runs])
 

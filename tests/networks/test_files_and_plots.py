@@ -8,6 +8,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import eatools as ea
+from benchmarks.network_inputs import replicates
 from eatools import networks
 from eatools.networks import plot
 
@@ -63,6 +64,51 @@ def test_lists_of_edges_lose_no_row(tmp_path, text):
     assert table[["regulator", "target"]].values.tolist() == [["TP53", "007"], ["NA", "MYC"]]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "From,To,Type\nga,gb,+\ngb,gc,-\n",
+        "ga\tgb\t+\ngb\tgc\t-\n",
+        "ga,gb,Activation\ngb,gc,Repression\n",
+        "ga activates gb\ngb inhibits gc\n",
+        "to;from;sign\ngb;ga;+1\ngc;gb;\u22121\n",
+        "a,b,kind\nga,gb,?\ngb,gc,-\n",
+        "ga\tgb\tUnknown\t123\ngb\tgc\tRepression\t456\n",
+        "evidence,TF,target gene,mode\nChIP,ga,gb,+\nChIP,gb,gc,-\n",
+    ],
+)
+def test_signed_edges_are_true_edges(tmp_path, text):
+    (tmp_path / "edges.txt").write_text(text, encoding="utf-8")
+    table = networks.read_edges(tmp_path / "edges.txt")
+    assert table.values.tolist() == [["ga", "gb", 1], ["gb", "gc", -1]]
+    assert networks.evaluate(nx.DiGraph([("ga", "gb"), ("gb", "gc")]), table)["f"] == 1
+
+
+def test_signs_in_memory_and_written_networks_serve_as_truth(tmp_path):
+    signed = [("a", "b", "+"), ("a", "b", "represses"), ("b", "c", 0)]
+    assert networks.evaluate(nx.DiGraph(["ab", "bc"]), signed)["precision"] == 0.5
+    network = networks.infer(SERIES)
+    networks.write_network(network, tmp_path / "n.csv")
+    assert networks.evaluate(network, networks.read_edges(tmp_path / "n.csv"))["f"] == 1
+    with pytest.raises(ValueError, match=r"no number for the edge 'a' -> 'b'.*'no'"):
+        networks.evaluate(nx.DiGraph(["ab"]), [("a", "b", "no")])
+
+
+@pytest.mark.parametrize("step", [0.5, 1])
+def test_a_first_column_of_times_needs_no_known_name(tmp_path, step):
+    stacked = pd.concat(SERIES)
+    stacked.set_axis(stacked.index * step).rename_axis("hpi").to_csv(tmp_path / "s.csv")
+    for found, expected in zip(networks.read_series(tmp_path / "s.csv"), SERIES, strict=True):
+        assert list(found) == list(expected) and list(found.index) == list(expected.index * step)
+
+
+def test_command_says_when_it_takes_out_a_shared_course(cli, tmp_path):
+    pd.concat(replicates(0, 10)[0]).rename_axis("time").to_csv(tmp_path / "r.csv")
+    assert "share was taken out of 30 genes" in cli("network", tmp_path / "r.csv")[2]
+    status, output, errors = cli("network", tmp_path / "r.csv", "--no-replicates", "--no-robust")
+    assert not status and "taken out" not in errors and len(printed_edges(output)) > 20
+
+
 def test_awkward_names_survive_graphml_and_tables(tmp_path):
     names = dict(zip(SERIES[0], ['a<"b">&', "=1+1", "$x$", "_é", "007", "NA"], strict=True))
     network = networks.infer([table.rename(columns=names) for table in SERIES])
@@ -105,10 +151,14 @@ def test_command_prints_the_edges(cli, dream):
     assert "6 genes, 2 series, 78 transitions" in errors
 
 
-@pytest.mark.parametrize("argument", ["--method=incremental", "--bins=3", "--smoothing=0.3"])
+@pytest.mark.parametrize(
+    "argument", ["--method=incremental", "--bins=3", "--smoothing=0.3", "--power=0.5", "--memory=2"]
+)
 def test_command_forwards_options(cli, dream, argument):
     name, value = argument[2:].split("=")
-    expected = networks.infer(SERIES, **{name: float(value) if value[0].isdigit() else value})
+    expected = networks.infer(
+        SERIES, **{name: pd.to_numeric(value) if value[0].isdigit() else value}
+    )
     table = pd.read_csv(io.StringIO(cli("network", dream, argument)[1]))
     pd.testing.assert_frame_equal(table, networks.edge_list(expected))
 

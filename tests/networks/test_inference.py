@@ -223,6 +223,7 @@ def test_selection_maximises_expected_f():
     assert [target for _, target in select_edges(p).edges] == ["a", "b", "c"]
     assert [target for _, target in select_edges(p, 0.45).edges] == ["a", "b"]
     assert not select_edges(p / 100).edges and not select_edges(p * 0).edges
+    assert not select_edges(p / 2).edges  # the best guesses, but more often false than true
     with pytest.raises(ValueError, match="between 0 and 1"):
         select_edges(p * 2)
 
@@ -235,7 +236,12 @@ def test_selection_maximises_expected_f():
         ({"score": "bd", "method": "exact"}, "needs a pseudocount"),
         ({"score": "bde+p", "method": "incremental"}, "own prior"),
         ({"score": "gaussian", "bins": 3}, "takes no bins"),
-        ({"method": "exact", "threshold": 0.5}, "apply to method='posterior'"),
+        ({"method": "exact", "threshold": 0.5}, 'apply to method="posterior"'),
+        ({"power": 2}, "power must be"),
+        ({"power": 0.5, "bins": 3}, "not to states"),
+        ({"memory": 2, "bins": 3}, "memory must be"),
+        ({"memory": 1, "self_edges": True}, "takes no memory"),
+        ({"replicates": 3}, "replicates must be"),
         ({"threshold": 2}, "threshold must be"),
         ({"max_parents": 0}, "max_parents must be"),
         ({"regulator": ["G1"]}, "no option 'regulator'"),

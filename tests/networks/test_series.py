@@ -11,6 +11,7 @@ from eatools.networks import edge_probabilities, infer, simulate
 from eatools.networks.series import transitions
 
 ONE, TWO = simulate(4, 15, n_series=2).series
+BARE = ONE.reset_index(drop=True)
 LONG = pd.concat({"x": ONE, "y": TWO}, names=["series"]).reset_index()
 
 
@@ -34,6 +35,8 @@ def retimed(times):
         LONG,
         LONG.drop(columns="series").rename(columns={"time": "Time (h)"}),
         LONG.drop(columns="time"),
+        LONG.drop(columns="series").assign(time=LONG["time"] / 2).rename(columns={"time": "hpi"}),
+        LONG.assign(time=(LONG["time"] / 3).round(2)).rename(columns={"time": "Zeit"}),
         LONG.drop(columns="time").set_index("series"),
         LONG.sort_values("time", kind="stable"),
         LONG.set_index(["time", "series"]),
@@ -56,6 +59,17 @@ def test_columns_can_be_named():
 def test_genes_may_have_names_like_those_of_axes():
     table = ONE.set_axis(["run", "T", "TIMELESS", "day1"], axis=1)
     assert list(transitions(table).genes) == list(table)
+
+
+@pytest.mark.parametrize("length", [5, 8, 30])
+def test_counts_and_states_are_not_taken_for_clocks(length):
+    rng = np.random.default_rng(0)
+    for mean in (0.2, 3, 50):
+        assert len(transitions(rng.poisson(mean, (length, 500))).genes) == 500
+    cycle = np.arange(length) % 3
+    assert len(transitions(np.column_stack([cycle, np.sort(cycle), cycle[::-1]])).genes) == 3
+    rising = rng.random((length, 6)).cumsum(axis=0)
+    assert len(transitions(rising).genes) == 6
 
 
 @given(st.lists(st.integers(1, 6), min_size=1, max_size=4).filter(lambda n: max(n) > 1))
@@ -86,7 +100,15 @@ def test_series_are_never_joined(lengths):
         (ONE.rename(columns={"G2": "G1"}), "more than one column named 'G1'"),
         (ONE.assign(note="x"), "not numeric: 'note'"),
         (ONE.assign(G1=np.inf), "infinite"),
-        (ONE.assign(zeit=ONE.index * 10), "'zeit' rises in equal steps"),
+        (ONE.assign(zeit=ONE.index * 10), "'zeit' of the table rises like a clock"),
+        (BARE.assign(hpi=BARE.index / 2)[:6], "'hpi' of the table rises like a clock"),
+        (BARE.assign(age=BARE.index % 3 * 1.7), "'age' of the table rises like a clock"),
+        (
+            BARE.assign(mouse=BARE.index // 5),
+            "'mouse' of the table rises like a clock or a counter",
+        ),
+        (pd.concat([pd.Series([0, 1, 2, 4, 8, 24], name="h"), BARE[:6]], axis=1), "'h' of the"),
+        ([ONE.assign(mouse=17), TWO.assign(mouse=4)], "'mouse' keeps one whole number"),
         (ONE.reset_index().assign(day=1), "could each be meant"),
         (LONG.assign(series=None), "which series"),
         (ONE.assign(G1=pd.Categorical(ONE["G1"] > 0)), "must be too"),
