@@ -135,8 +135,21 @@ class Draws:
         marks = (np.arange(size) + rng.random(size)) / size
         repeats = np.bincount(self.rows_at(marks))
         rows = repeats.nonzero()[0]
-        thin = Draws.of(self.labels[rows], repeats[rows] / size)
-        return replace(thin, interrupted=self.interrupted)
+        kept = np.zeros(len(self.weights), bool)
+        kept[rows] = True
+        places, kept = kept.cumsum() - 1, kept[self.samples]
+        kept[0] = True
+        names = kept.cumsum(dtype=np.uint32) - np.uint32(1)
+        return Draws(
+            labels=self.labels[rows],
+            weights=repeats[rows] / size,
+            blocks=names.take(self.blocks.take(rows, axis=1)),
+            observed=self.observed.take(rows, axis=1),
+            sizes=self.sizes[kept],
+            samples=places[self.samples[kept]].clip(0),
+            n_observed=self.n_observed[rows],
+            interrupted=self.interrupted,
+        )
 
     def rows_at(self, marks: Any) -> Any:
         """Return the samples at these fractions of the total weight."""

@@ -8,6 +8,7 @@ clusters in turn. Every start has its own random stream, so threads change nothi
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from eatools.estimate._draws import Draws, by_size, groups
 from eatools.estimate._table import empty_table
 
 SMALL = 250_000  # elements x samples up to which the search can afford to be thorough
+_TINY = 50_000  # and up to which starts are compared only after climbing on all the draws
+_JUDGES = 250  # draws on which the starts are ranked
+_CROWD = 2**23  # cells compared in a sweep, above which trials leave hidden clusters aside
 _NARROWEST_WINDOW = 64
 _POOL_WORK = 2**28  # cells compared in a sweep, about 25 ms, before the window narrows
 _WORTH_A_SWEEP = 3e-3  # of the score, when the pool is too large to see whole
@@ -35,19 +39,34 @@ class Goal:
         return (terms * self.draws.weights).sum()
 
 
-class Climber:
-    """One clustering, and the moves that improve it. No move ever lowers the score."""
+class Found(NamedTuple):
+    """A clustering, and its score on the draws that it was climbed on."""
 
-    def __init__(self, goal: Goal, labels: np.ndarray, rng: np.random.Generator) -> None:
-        self.draws, self.rng = goal.draws, rng
-        self.is_fragmented = False  # whether the pool is too large to see whole
+    score: float
+    labels: np.ndarray
+    is_windowed: bool
+
+
+class Climber:
+    """One clustering, and the moves that improve it. No move ever lowers the score.
+
+    A ``hasty`` one does not make sure that every last element is at rest.
+    """
+
+    def __init__(
+        self, goal: Goal, labels: np.ndarray, rng: np.random.Generator, *, hasty: bool = False
+    ) -> None:
+        self.draws, self.rng, self.hasty = goal.draws, rng, hasty
+        self.is_crowded = False  # whether hidden clusters are too many to take part in trials
+        self.is_windowed = False  # and too many for an element to see them all
         elements, bounds = groups(by_size(labels))
         bounds = bounds[: goal.cap + 1]
         sizes = bounds[1:] - bounds[:-1]
         sizeable = int(np.count_nonzero(sizes > min(2, sizes[0] / 20)))
         seed = int(rng.integers(1, 2**31 - 1))
         self.table = empty_table(goal.draws, goal.f, goal.price, goal.cap, sizeable, seed)
-        self.labels = self.table.element["label"]
+        self.labels, self.sizes = self.table.element["label"], self.table.cluster["size"]
+        self.order = elements  # neighbours in a cluster share cache lines
         self._run(kernels.FILL, elements, bounds)
         if bounds[-1] < len(elements):  # clusters beyond the cap
             self._sweep(elements[bounds[-1] :])
@@ -63,64 +82,71 @@ class Climber:
     def score(self) -> float:
         return float(self.table.state["score"])
 
+    @property
+    def is_at_cap(self) -> bool:
+        """Whether each trial must first dissolve a cluster, which makes trials slow and weak."""
+        return len(self.sizes) == self.table.state["clusters"] < len(self.labels)
+
+    def found(self) -> Found:
+        return Found(self.score, by_size(self.labels), self.is_windowed)
+
     def gained_on(self, score: float) -> bool:
         return self.score > score + 1e-8 + 1e-11 * abs(score)
 
-    def descend(self, *, hastily: bool = False) -> None:
-        """Move elements and merge clusters until neither helps, or in fragments hardly does.
-
-        ``hastily`` leaves fragments as they are.
-        """
+    def descend(self) -> None:
+        """Move elements and merge clusters until neither helps."""
         while True:
-            elements, _ = groups(self.labels)  # neighbours in a cluster share cache lines
-            self._gather_pool(hastily)
-            score, moves = self.score, self._sweep(elements)
-            if moves and self.draws.blocks.size > SMALL and not self.is_fragmented:
-                self._settle_undecided(elements)
-            if self.is_fragmented and self.score - score < _WORTH_A_SWEEP * abs(score) + 1e-8:
+            self._gather_pool()
+            score, moves = self.score, self._sweep(self.order)
+            is_slow = self.score - score < _WORTH_A_SWEEP * abs(score)
+            if self.hasty or (self.is_windowed and is_slow):
                 moves = 0
-            if not (moves or self.apply(kernels.MERGE, self.labels)):
+            if self.is_crowded:
+                self.table.state["window"] = 0
+            if not (moves or self._on_clusters(kernels.MERGE)):
                 return
 
-    def _gather_pool(self, hastily: bool) -> None:
-        """Pool the members of hidden clusters. If they are many, put similar ones side by side."""
+    def _gather_pool(self) -> None:
+        """Pool the members of hidden clusters, and give each its window on the others."""
         table, state = self.table, self.table.state
         if not state["largest_hidden"]:
             return
-        pool = np.zeros(0, np.int64)
+        pool = self.order[:0]
         if state["largest_sparse"]:
-            is_hidden = table.cluster["size"] <= state["largest_hidden"]
+            is_hidden = self.sizes <= state["largest_hidden"]
             is_hidden[: len(table.counts)] = False
             pool = is_hidden[self.labels].nonzero()[0]
-        window = _POOL_WORK // (max(len(pool), 256) * (len(table.weights) + 50))
-        window = max(window, _NARROWEST_WINDOW)
-        self.is_fragmented = len(pool) > window
-        table.element["place"] = 0
-        if self.is_fragmented and hastily:
+            table.element["place"] = 0
+        pair_cost = len(table.weights) + 50
+        self.is_crowded = len(pool) ** 2 * pair_cost > _CROWD
+        window = max(_POOL_WORK // (max(len(pool), 256) * pair_cost), _NARROWEST_WINDOW)
+        self.is_windowed = len(pool) > window
+        if self.is_crowded and self.hasty:
             window = 0
-        elif self.is_fragmented:
+        elif self.is_windowed:  # put similar elements side by side
             pool = pool[_likeness_keys(table.blocks, pool, self.rng).argsort(kind="stable")]
             places = np.arange(len(pool)) - window // 2
             table.element["place"][pool] = places.clip(0, len(pool) - window)
         table.pool[: len(pool)], state["pool"], state["window"] = pool, len(pool), window
 
-    def _settle_undecided(self, elements: np.ndarray) -> None:
-        """Sweep the closest calls alone, since nearly all late moves are theirs."""
-        margins = self.table.element["margin"][elements]
-        close = elements[margins <= np.quantile(margins, 0.1, method="lower")]
-        while self._sweep(close):
-            pass
+    @property
+    def _least_tried(self) -> int:
+        return 1 + int(self.table.state["largest_hidden"]) if self.is_crowded else 2
 
-    def apply(self, action: int, labels: np.ndarray) -> int:
-        """Apply a kernel action to each group of two or more elements with equal labels."""
-        return self._run(action, *groups(labels, least=2))
+    def _on_clusters(self, action: int) -> int:
+        least = 2 if action == kernels.MERGE else self._least_tried
+        clusters = (self.sizes >= least).nonzero()[0].astype(np.int32)
+        return self._run(action, clusters, np.arange(len(clusters) + 1))
+
+    def _implant(self, labels: np.ndarray) -> None:
+        self._run(kernels.IMPLANT, *groups(labels, self._least_tried))
 
     def shake(self) -> None:
         """Try rebuilding each cluster, merging it, and the blocks of a draw in its place."""
         score = self.score
-        self.apply(kernels.REBUILD, self.labels)
-        self.apply(kernels.FORCE_MERGE, self.labels)
-        self.apply(kernels.IMPLANT, random_draw(self.draws, self.rng))
+        self._on_clusters(kernels.REBUILD)
+        self._on_clusters(kernels.FORCE_MERGE)
+        self._implant(random_draw(self.draws, self.rng))
         if self.gained_on(score):
             self.descend()
 
@@ -148,7 +174,7 @@ class Climber:
         """Try the clusters of other clusterings, one at a time."""
         score = self.score
         for labels in others:
-            self.apply(kernels.IMPLANT, labels)
+            self._implant(labels)
         if self.gained_on(score):
             self.descend()
 
@@ -169,53 +195,56 @@ def distinct(clusterings: Iterable[np.ndarray]) -> list[np.ndarray]:
     return list({labels.tobytes(): labels for labels in map(by_size, clusterings)}.values())
 
 
-def explore(goal: Goal, start: int, rng: np.random.Generator) -> Climber:
+def explore(goal: Goal, start: int, rng: np.random.Generator) -> Found:
     """Climb on a thin set of draws, from one draw or (each fourth start) from one cluster."""
     n = len(goal.draws.blocks)
     size = max(32, min(30_000 // n, len(goal.draws.weights) // 5, 100))
     draws = goal.draws.thinned(round(size * n / goal.draws.n_observed.mean()), rng)
     labels = np.zeros(n, np.int32) if start % 4 == 1 else random_draw(draws, rng)
-    climber = Climber(replace(goal, draws=draws), labels, rng)
-    climber.descend(hastily=True)
-    if not climber.is_fragmented:
-        climber.persist(1, 3)
-    return climber
-
-
-def refine(
-    goal: Goal, labels: np.ndarray, others: Sequence[np.ndarray], rng: np.random.Generator
-) -> tuple[float, np.ndarray]:
-    """Climb on all draws, and return the score and the labels."""
-    climber = Climber(goal, labels, rng)
+    climber = Climber(replace(goal, draws=draws), labels, rng, hasty=True)
     climber.descend()
-    if not climber.is_fragmented:
-        climber.borrow(others)
+    if draws is not goal.draws or not climber.is_at_cap:
+        climber.shake()
+    if draws is not goal.draws and goal.draws.blocks.size <= _TINY:
+        climber = Climber(goal, climber.labels, rng, hasty=True)
+        climber.descend()
+    return climber.found()
+
+
+def refine(goal: Goal, found: Sequence[Found], rng: np.random.Generator) -> Found:
+    """Climb on all draws from the first clustering, trying the clusters of the others."""
+    climber = Climber(goal, found[0].labels, rng)
+    climber.descend()
+    climber.borrow([other.labels for other in found[1:]])
+    if not climber.is_crowded:
         climber.nudge()
         if goal.draws.blocks.size <= SMALL:
-            climber.persist(2, 8)
-    return climber.score, climber.labels
+            is_open = len(found) > 1 and not climber.is_at_cap
+            climber.persist(*((2, 6) if is_open else (1, 2)))
+    return climber.found()
+
+
+def _ranked(found: list[Found]) -> list[Found]:
+    different = {each.labels.tobytes(): each for each in found}
+    return sorted(different.values(), key=lambda each: -each.score)
 
 
 def maximize(goal: Goal, starts: int, rng: np.random.Generator) -> np.ndarray:
     """Return the clustering of highest score that the search finds."""
     streams, spread, half = rng.spawn(starts), goal.draws.spread, max(4, starts // 2)
-    found: list[np.ndarray] = []
-    fragmented = []
 
-    def run(j: int) -> np.ndarray:
-        climber = explore(goal, j, streams[j])
-        fragmented.append(climber.is_fragmented)
-        return by_size(climber.labels)
+    def explored(which: range) -> list[Found]:
+        return spread(lambda j: explore(goal, j, streams[j]), which, "exploring")
 
-    for wave in (range(starts)[:half], range(starts)[half:]):
-        if len(found) != 1 and not any(fragmented):
-            found = distinct(found + spread(run, wave, "exploring"))
-    if len(found) > 1:
-        scores = np.array(spread(goal.score, found))
-        found = [found[j] for j in np.argsort(-scores, kind="stable")]
-    lanes = range(1 if all(fragmented) else min(len(found), max(1, starts // 4)))
-    refined = spread(
-        lambda j: refine(goal, found[j], found[j :: len(lanes)][1:], streams[j]), lanes, "refining"
+    found = _ranked(explored(range(starts)[:half]))
+    # More starts add nothing if these agree, and little to a crowd of tiny clusters.
+    if len(found) > 1 and not found[0].is_windowed:
+        found = _ranked(found + explored(range(starts)[half:]))
+    if len(found) > 1 and goal.draws.blocks.size > _TINY:
+        judge = replace(goal, draws=goal.draws.thinned(_JUDGES, rng))
+        found = _ranked(spread(lambda x: x._replace(score=judge.score(x.labels)), found))
+    lanes = 1 if found[0].is_windowed else min(len(found), max(1, starts // 4))
+    best = _ranked(
+        spread(lambda j: refine(goal, found[j::lanes], streams[j]), range(lanes), "refining")
     )
-    best = distinct([labels for _, labels in sorted(refined, key=lambda pair: -pair[0])])
-    return best[0] if len(best) == 1 else by_size(refine(goal, best[0], best[1:], rng)[1])
+    return (best[0] if len(best) == 1 else refine(goal, best, rng)).labels

@@ -22,12 +22,13 @@ over again, so calls go only a few levels deep.
 import numpy as np
 
 from eatools._jit import kernel
-from eatools.estimate._table import UNMOVED, Table
+from eatools.estimate._table import CLOSED, UNMOVED, Table
 
 TINY = 1e-9
 FILL, SWEEP, MERGE, NUDGE, FORCE_MERGE, IMPLANT, REBUILD = range(7)
 NOWHERE, BEST, BEST_OTHER, BACK = np.int64(-1), np.int64(-2), np.int64(-3), np.int64(-4)
-_MOST_SCANNED = 512
+_MOST_SCANNED, _MOST_RECENT = 512, 128
+_REACH = 0.5  # how much more than any move has gained the moves may have changed a margin
 entry = kernel(_nrt=False, fastmath={"reassoc"})
 inner = kernel(_nrt=False, no_cpython_wrapper=True, fastmath={"reassoc"})
 pasted = kernel(inline="always")
@@ -44,6 +45,14 @@ def _together(row: np.ndarray, other: np.ndarray, weights: np.ndarray) -> float:
 
 
 @inner
+def _share(row: np.ndarray, counts: np.ndarray, weights: np.ndarray, step: np.ndarray) -> float:
+    total = 0.0
+    for t in range(len(row)):
+        total += weights[t] * step[np.uint32(counts[row[t]])]
+    return total
+
+
+@inner
 def _gain(s: Table, i: int, k: int) -> float:
     """Return exactly what element i adds, or would add, to cluster k."""
     row, extra, share = s.blocks[i], np.int64(s.element[i].label != k), 0.0
@@ -51,9 +60,7 @@ def _gain(s: Table, i: int, k: int) -> float:
     if size + extra == 1:
         return 0.0
     if k < len(s.counts):
-        counts = s.counts[k]
-        for t in range(len(row)):
-            share += s.weights[t] * s.step[np.uint64(counts[row[t]] + extra)]
+        share = _share(row, s.counts[k], s.weights, s.step[extra:])
     elif size > s.state.largest_hidden:
         for t in range(len(row)):
             for at in range(s.block[row[t]].start, s.block[row[t]].end):
@@ -79,6 +86,28 @@ def _gain(s: Table, i: int, k: int) -> float:
 
 
 @inner
+def _recount(
+    row: np.ndarray,
+    counts: np.ndarray,
+    weights: np.ndarray,
+    step: np.ndarray,
+    gains: np.ndarray,
+    change: int,
+) -> float:
+    """Change a dense cluster's counts in an element's blocks, and return the element's share."""
+    share, top = 0.0, np.int64(change > 0)
+    for t in range(len(row)):
+        b = row[t]
+        if b:
+            count, weight = counts[b], weights[t]
+            share += weight * step[np.uint64(count + top)]
+            counts[b] = count + change
+            # Rounded up: single precision only nominates, so it cannot make the search cycle.
+            gains[b] = 1.00001 * weight * step[np.uint64(count + change + 1)]
+    return share
+
+
+@inner
 def _relist(row: np.ndarray, block: np.ndarray, listed: np.ndarray, k: int, change: int) -> None:
     """Change cluster k's count in the lists of an element's blocks."""
     for t in range(len(row)):
@@ -97,7 +126,7 @@ def _relist(row: np.ndarray, block: np.ndarray, listed: np.ndarray, k: int, chan
                 found.cluster, found.count = listed[here.end].cluster, listed[here.end].count
 
 
-@inner
+@pasted
 def _move(s: Table, i: int, k: int) -> None:
     """Put element i in cluster k, or in none, and keep the score and the way back."""
     state, element, ring, row = s.state, s.element[i], s.ring, s.blocks[i]
@@ -116,16 +145,11 @@ def _move(s: Table, i: int, k: int) -> None:
             element.label = NOWHERE
         others = cluster.size + top - 1
         if which < len(s.counts):
-            counts, share = s.counts[which], 0.0
-            for t in range(len(row)):
-                if row[t]:
-                    count = counts[row[t]]
-                    share += s.weights[t] * s.step[np.uint64(count + top)]
-                    counts[row[t]] = count + change
-                    gain = s.weights[t] * s.step[np.uint64(count + change + 1)]
-                    s.gains[row[t], np.uint64(which)] = gain
+            share = _recount(row, s.counts[which], s.weights, s.step, s.gains[:, which], change)
+            s.costs[which] = 0.0 if others + top else CLOSED
             if not len(s.observed):  # the same as _gain gives, without a pass of its own
                 state.score += change * (share - state.price * s.step[others + 1])
+                s.costs[which] += state.price * s.step[others + top + 1]
         else:
             if others >= state.largest_sparse:
                 state.largest_sparse = others + 1
@@ -163,21 +187,30 @@ def _free_cluster(cluster: np.ndarray, free: np.ndarray, state: np.void) -> int:
     return free[state.free - 1]
 
 
-@pasted
-def _sum_rows(gains: np.ndarray, row: np.ndarray, out: np.ndarray) -> None:
-    """Set ``out = gains[row].sum(axis=0)``, four rows to each pass over ``out``."""
+@kernel(_nrt=False, no_cpython_wrapper=True, fastmath=True)
+def _hopes(
+    gains: np.ndarray, row: np.ndarray, costs: np.ndarray, own: int, out: np.ndarray
+) -> float:
+    """Set ``out = gains[row].sum(axis=0) - costs``, except at ``own``, and return its maximum."""
     for k in range(len(out)):
-        out[k] = 0
-    for t in range(0, len(row), 4):
-        rest = row[t:]
-        a, b = gains[rest[0]], gains[rest[1] if len(rest) > 1 else np.uint32(0)]
-        c = gains[rest[2] if len(rest) > 2 else np.uint32(0)]
-        d = gains[rest[3] if len(rest) > 3 else np.uint32(0)]
+        out[k] = -costs[k] if k != own else np.float32(-CLOSED)
+    whole, none = len(row) & -4, np.uint32(0)
+    for t in range(0, len(row), 4):  # four rows to each pass over out; block 0 is all zeros
+        at = np.uint64(t)
+        a, b, c, d = row[at], none, none, none
+        if t < whole:
+            b, c, d = row[at + np.uint64(1)], row[at + np.uint64(2)], row[at + np.uint64(3)]
+        elif len(row) & 2:
+            b, c = row[at + np.uint64(1)], row[-1] if len(row) & 1 else none
         for k in range(len(out)):
-            out[k] += a[k] + b[k] + c[k] + d[k]
+            out[k] += gains[a, k] + gains[b, k] + gains[c, k] + gains[d, k]
+    top = np.float32(-CLOSED)
+    for k in range(len(out)):
+        top = out[k] if out[k] > top else top
+    return top
 
 
-@inner
+@pasted
 def _nominate_sparse(s: Table, i: int, most: float) -> int:
     """Fill ``rivals`` with sparse clusters to which element i may add more than ``most``.
 
@@ -198,7 +231,7 @@ def _nominate_sparse(s: Table, i: int, most: float) -> int:
             rival.sum += s.weights[t] * s.step[s.listed[at].count + 1]
     if state.window == 0 or most >= (1 - state.price) * s.step[state.largest_hidden + 1]:
         return found
-    recent = state.moved if state.moved <= state.window else 0
+    recent = state.moved if state.moved <= _MOST_RECENT else 0
     for at in range(-recent, state.window if state.window < state.pool else state.pool):
         j = s.moved[at + recent] if at < 0 else s.pool[s.element[i].place + at]
         k = s.element[j].label
@@ -223,33 +256,59 @@ def _both_observed(row: np.ndarray, other: np.ndarray, weights: np.ndarray) -> f
     return total
 
 
+@inner
+def _best_sparse(s: Table, i: int, barred: int, best: int, most: float) -> int:
+    """Return the sparse cluster to which element i adds more than ``most``, or else ``best``."""
+    element, price = s.element[i], s.state.price
+    for at in range(_nominate_sparse(s, i, most)):
+        k = np.int64(s.rivals[at])
+        rival = s.cluster[k]
+        share, rival.sum = rival.sum, 0
+        if rival.size and k != element.label and k != barred:
+            gain = share - price * s.step[rival.size + 1]
+            gain = (1 - price) * share if len(s.observed) and share < np.inf else gain
+            gain = _gain(s, i, k) if gain > most else gain
+            if abs(most - gain) < element.margin:
+                element.margin = abs(most - gain)
+            if gain > most + TINY:
+                best, most = k, gain
+    return best
+
+
 @pasted
 def _best_cluster(s: Table, i: int, barred: int) -> int:
     """Return the cluster, new or old but not ``barred``, to which element i adds most."""
-    state, own, margin = s.state, np.int64(s.element[i].label), np.inf
-    best, most = own, _gain(s, i, own) if own >= 0 and own != barred else -1e300
-    if most < -TINY and state.clusters < len(s.cluster):
+    state, element, row = s.state, s.element[i], s.blocks[i]
+    best = own = np.int64(element.label)
+    # A sample that sees two elements together sees them both, so cost >= price * share.
+    most, scale = -CLOSED / 1e6, 1 - state.price if len(s.observed) else 1.0
+    if own >= 0 and own != barred:
+        if own < len(s.counts) and not len(s.observed):  # as _gain, without the long call
+            cost = state.price * s.step[s.cluster[own].size]
+            most = _share(row, s.counts[own], s.weights, s.step) - cost
+        else:
+            most = _gain(s, i, own)
+    top = _hopes(s.gains, row, s.costs, own, s.lanes)
+    rival = scale * top if top > -CLOSED / 2 else -CLOSED
+    may_open = state.clusters < len(s.cluster)
+    element.margin = abs(most - (0.0 if may_open and rival < 0 and most != 0 else rival))
+    if may_open and most < -TINY:
         best, most = _free_cluster(s.cluster, s.free, state), 0.0
-    _sum_rows(s.gains, s.blocks[i], s.lanes)
-    for is_sparse in range(2):
-        found = len(s.counts)
-        if is_sparse:
-            bound = (1 - state.price) * s.step[state.largest_sparse + 1]
-            found = _nominate_sparse(s, i, most) if state.largest_sparse and most < bound else 0
-        for at in range(found):
-            k = np.int64(s.rivals[at]) if is_sparse else at
-            rival = s.cluster[k]
-            # Single precision only nominates, so rounding cannot make the search cycle.
-            share, rival.sum = rival.sum if is_sparse else 1.00001 * s.lanes[k], 0
-            if rival.size and k != own and k != barred:
-                # A sample that observes both also observes their block, so cost >= price * share.
-                gain = share - state.price * s.step[rival.size + 1]
-                gain = (1 - state.price) * share if len(s.observed) and share < np.inf else gain
-                gain = _gain(s, i, k) if gain > most else gain
-                margin = abs(most - gain) if abs(most - gain) < margin else margin
-                if gain > most + TINY:
-                    best, most = k, gain
-    s.element[i].margin = margin
+    floor = top  # the likeliest first, which rules out most of the rest
+    for turn in range(2 * len(s.counts) * (rival > most)):
+        k = turn - len(s.counts) if turn >= len(s.counts) else turn
+        floor = -CLOSED / 2 if turn == len(s.counts) else floor
+        if s.lanes[k] >= floor and scale * s.lanes[k] > most:
+            if len(s.observed):
+                gain = _gain(s, i, k)
+            else:
+                cost = state.price * s.step[s.cluster[k].size + 1]
+                gain = _share(row, s.counts[k], s.weights, s.step[1:]) - cost
+            s.lanes[k] = -CLOSED
+            if gain > most + TINY:
+                best, most = k, gain
+    if state.largest_sparse and most < (1 - state.price) * s.step[state.largest_sparse + 1]:
+        best = _best_sparse(s, i, barred, best, most)
     return best
 
 
@@ -268,8 +327,11 @@ def _place(s: Table, elements: np.ndarray, target: int) -> int:
         elif target < NOWHERE:
             k = _best_cluster(s, i, own if target == BEST_OTHER else NOWHERE)
         if k != own:
+            score = s.state.score
             _move(s, i, k)
             moves += 1
+            if s.state.score - score > s.state.swing:
+                s.state.swing = s.state.score - score
     return moves
 
 
@@ -375,11 +437,15 @@ def _shaken(s: Table) -> int:
 @pasted
 def _settle(s: Table, score: float, host: int) -> None:
     """Let the neighbours adapt to a forced change."""
+    rounds = 10 if s.state.clusters < len(s.cluster) else 3  # at the cap, few trials succeed
     _place(s, s.moved[: s.state.moved], BEST)
     for _ in range(6):
-        if abs(s.state.score - score) < TINY + 1e-12 * abs(score):  # most changes just fall back
+        before = s.state.score
+        if abs(before - score) < TINY + 1e-12 * abs(score):  # most changes just fall back
             break
-        if _place(s, s.queue[: _shaken(s)], BEST) == 0:
+        _place(s, s.queue[: _shaken(s)], BEST)
+        # Give up when further rounds like this one would not make up for the loss.
+        if rounds * (s.state.score - before) <= max(score - s.state.score, 0.0):
             host = _merge(s, host, np.int64(0)) if host >= 0 and s.cluster[host].size else NOWHERE
             if host < 0:
                 break
@@ -408,7 +474,8 @@ def _rebuild(s: Table, k: int, group: np.ndarray) -> int:
         k, target = _host(s, group), BEST_OTHER
         k = k if k >= 0 else _free_cluster(s.cluster, s.free, state)
     if k < 0:  # the cap is reached, so some cluster must make room
-        k, target = state.random % len(s.cluster), BEST
+        k, other = state.random % len(s.cluster), (state.random >> 12) % len(s.cluster)
+        k, target = k if s.cluster[k].size <= s.cluster[other].size else other, BEST
     for at in range(len(group)):
         s.element[group[at]].marked = True
     for at in range(_members(s.ring, k, s.queue, np.int64(0))):
@@ -426,21 +493,41 @@ def _rebuild(s: Table, k: int, group: np.ndarray) -> int:
     return k
 
 
+@pasted
+def _sweep(s: Table, elements: np.ndarray, rounds: int) -> int:
+    """Move each element to its best cluster, then those whose call was close; count the moves."""
+    state, moves = s.state, 0
+    for _ in range(rounds):
+        state.swing = 0.0
+        moves += _place(s, elements, BEST)
+        close = 0
+        for at in range(len(elements) * (state.swing > 0)):
+            s.queue[close] = elements[at]
+            close += s.element[elements[at]].margin <= _REACH * state.swing
+        elements = s.queue[:close]
+    return moves
+
+
 @entry
 def improve(s: Table, action: int, elements: np.ndarray, bounds: np.ndarray) -> int:
-    """Apply an action to each group ``elements[bounds[j]:bounds[j + 1]]``, or to its cluster.
+    """Apply an action to each group ``elements[bounds[j]:bounds[j + 1]]``.
 
-    FILL makes it a cluster, SWEEP moves its elements one by one, and MERGE joins its cluster to
-    others while that pays; the last two count their changes. The rest are trials, undone if the
-    score falls. NUDGE forces it out of its cluster and lets all the ``elements`` follow.
+    FILL makes it a cluster, and SWEEP moves its elements one by one. IMPLANT forces it to be a
+    cluster, and NUDGE forces it out of its own and lets all the ``elements`` follow. The rest take
+    clusters in place of elements: MERGE joins one to others while that pays, FORCE_MERGE joins it
+    to one regardless, and REBUILD places its members anew. What is forced is a trial, undone if
+    the score falls. SWEEP and MERGE return how many changes they made.
     """
     moves, state = 0, s.state
     for at in range(len(bounds) - 1):
         group, score = elements[bounds[at] : bounds[at + 1]], state.score
-        k = np.int64(s.element[group[0]].label)
-        if action <= SWEEP:
-            k = _free_cluster(s.cluster, s.free, state) if action == FILL else BEST
-            moves += _place(s, group, k)
+        k = np.int64(group[0])
+        if action in (MERGE, FORCE_MERGE, REBUILD) and s.cluster[k].size == 0:
+            continue
+        if action == FILL:
+            _place(s, group, _free_cluster(s.cluster, s.free, state))
+        elif action == SWEEP:
+            moves += _sweep(s, group, 2 if state.pool > state.window > 0 else 30)
         elif action == NUDGE:
             _place(s, group, BEST_OTHER)
             followed = _place(s, elements[bounds[at + 1] :], BEST)

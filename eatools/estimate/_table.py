@@ -7,6 +7,7 @@ import numpy as np
 from eatools.estimate._draws import Draws
 
 UNMOVED = -2
+CLOSED = 1e30
 _MOST_DENSE = 128
 _LARGEST_HIDDEN = 12
 
@@ -24,6 +25,7 @@ _STATE = _record(
     largest_sparse=np.int64,  # no cluster outside the dense ones has been larger
     largest_hidden=np.int64,  # the size up to which those are hidden
     window=np.int64,
+    swing=np.float64,  # the most that one move has gained in this sweep
     moved=np.int64,  # the lengths in use of these three lists
     pool=np.int64,
     free=np.int64,
@@ -60,6 +62,7 @@ class Table(NamedTuple):
     seen: np.ndarray  # (cluster, sample): how many members are observed
     counts: np.ndarray  # (dense cluster, block)
     gains: np.ndarray  # (block, dense cluster): weight * step[count + 1]
+    costs: np.ndarray  # per dense cluster: at most what joining it costs; CLOSED if it is empty
     listed: np.ndarray  # the listed clusters' counts, from each block's start to its end
     free: np.ndarray  # a stack that holds every empty sparse cluster, and some that have filled
     pool: np.ndarray  # members of hidden clusters, with similar ones close together
@@ -109,6 +112,7 @@ def empty_table(
         seen=np.zeros((cap if draws.is_partial else 0, n_samples), np.int32),
         counts=np.zeros((dense, n_blocks), np.int32),
         gains=_aligned_zeros(n_blocks * width).reshape(n_blocks, width),
+        costs=np.full(width, CLOSED, np.float32),
         listed=np.empty(room.sum(), _ENTRY),
         free=np.arange(cap - 1, dense - 1, -1, dtype=np.int32),
         pool=np.empty(n, np.int32),

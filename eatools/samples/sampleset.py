@@ -187,7 +187,7 @@ def standard_form(z: Any) -> xr.DataArray:
     for dim in DIMS[:2]:
         if not z.sizes[dim]:
             raise ValueError(f"the sample array is empty: it has no {dim}s")
-    check_element_names(axes_of(z).elements)
+    check_element_names(z.get_index(ELEMENT).to_flat_index())
     return z
 
 
@@ -309,7 +309,8 @@ def compact_form(z: xr.DataArray, *, keep_blank: bool = False) -> xr.DataArray:
     if (stated := _stated_observed(z)) is not None:
         observed = np.ascontiguousarray(stated if observed is None else stated & observed)
         store, z = store.within(observed), z.drop_vars(OBSERVED)
-    z = z.copy(deep=False, data=CompactArray(store))
+    if not (isinstance(z.data, CompactArray) and z.data.store is store):
+        z = z.copy(deep=False, data=CompactArray(store))
     if observed is None:
         return z
     if not keep_blank and not (seen := observed.any(axis=1)).all():

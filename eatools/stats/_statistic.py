@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from eatools._errors import InputError, Keyword
 from eatools._memory import TooLargeError, require_memory
 from eatools.samples import (
     BLOCK,
@@ -109,9 +110,11 @@ def checked_samples(
     require_working_room(statistic.name, z)
     samples = compact(z if positions is None else z.isel({ELEMENT: positions}), keep_blank=True)
     if samples.base is not None and not statistic.takes_counts:
-        raise ValueError(
+        raise InputError(
             f"{statistic.name} counts the members of blocks, but this array holds occurrence "
-            "numbers; build it with counts=False, or use an entropy instead"
+            "numbers; build it with ",
+            Keyword("counts", False),
+            ", or use an entropy instead",
         )
     if statistic.evidence is None:
         samples.require_observed(statistic.name, _WHY_SIZES_NEED_ALL)
