@@ -15,9 +15,9 @@ from eatools.cli._files import (
     TABLE_FILE,
     WritingCommand,
 )
-from eatools.cli._inputs import table_options
+from eatools.cli._inputs import read_data, table_options
 from eatools.cli._wording import say
-from eatools.io import read_table, write_table
+from eatools.io import write_table
 
 _METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "precomputed")
 
@@ -65,7 +65,7 @@ def command(data: str, table_options: dict[str, Any], **options: Any) -> None:
     _check_options(options)
     model = _pipeline(options)
     reading = {name: options[name] for name in ("drop", "drop_unlabelled", "transpose")}
-    table, precomputed = read_table(data, **table_options), options["metric"] == "precomputed"
+    table, precomputed = read_data(data, table_options), options["metric"] == "precomputed"
     table, labels = labelled_features(table, options["labels"], precomputed, **reading)
     new = options["assign"] and _new_objects(table, table_options, options)
     model.fit(table, labels)
@@ -105,7 +105,7 @@ def _pipeline(options: dict[str, Any]) -> Any:
 
 
 def _new_objects(table: Any, table_options: dict[str, Any], options: dict[str, Any]) -> Any:
-    new = read_table(options["assign"], **table_options)
+    new = read_data(options["assign"], table_options)
     new = new.T if options["transpose"] else new
     if absent := list(table.columns.difference(new.columns)):
         raise ValueError(f"{options['assign']} lacks the columns {listed(absent)}")
