@@ -78,7 +78,7 @@ class Space:
         require_memory(
             8 * len(rows) ** 2,
             f"the matrix of dissimilarities between {len(rows):,} objects",
-            "metric='euclidean' and 'manhattan' need no matrix",
+            "the euclidean and manhattan metrics need no matrix",
         )
         if metric == "precomputed":
             return cls(np.ascontiguousarray(values[np.ix_(rows, rows)]), 0, codes[rows], rows)
