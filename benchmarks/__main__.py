@@ -13,7 +13,7 @@ from pathlib import Path
 from eatools._atomic import write_text
 
 SUITES = (
-    *("tree", "stats", "models", "estimate", "modes", "features", "files"),
+    *("tree", "quality", "stats", "models", "estimate", "modes", "features", "files"),
     *("embedding", "fris", "networks", "sweep"),
 )
 DOCS = Path(__file__).parent.parent / "docs"

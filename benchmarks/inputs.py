@@ -93,3 +93,30 @@ def one_hot(labels):
         np.arange(labels.shape[1])[:, None], (labels + (widths.cumsum() - widths)[:, None]).T
     ] = 1
     return matrix
+
+
+def mostly_alone(n, draws, seed):
+    """Nearly all singletons: in each draw a tenth of the elements pair up with a neighbour."""
+    rng = np.random.default_rng(seed)
+    partner = np.minimum(np.arange(n) + rng.integers(1, 6, size=(draws, n)), n - 1)
+    return _renamed(np.where(rng.random((draws, n)) < 0.05, partner, np.arange(n)), rng)
+
+
+def cell_runs(n, runs, seed, dimensions=10):
+    """Short k-means runs, with k from 10 to 30, on cells of fifteen types of unequal sizes."""
+    rng = np.random.default_rng(seed)
+    types = rng.choice(15, n, p=rng.dirichlet(np.full(15, 2.0)))
+    points = 2 * rng.normal(size=(15, dimensions))[types] + rng.normal(size=(n, dimensions))
+    points, labels = points.astype(np.float32), np.empty((runs, n), np.int32)
+
+    def nearest(some, centres):
+        return ((centres**2).sum(axis=1) - 2 * some @ centres.T).argmin(axis=1)
+
+    for row in labels:
+        some = points[rng.integers(n, size=3000)]
+        centres = some[: rng.integers(10, 31)].copy()
+        for _ in range(8):
+            members = np.eye(len(centres), dtype=np.float32)[nearest(some, centres)]
+            centres = (members.T @ some + centres) / (members.sum(axis=0)[:, None] + 1)
+        row[:] = nearest(points, centres)
+    return labels

@@ -97,6 +97,44 @@ def as_floats(context: Any, wholes: Any) -> Any:
     return Vector(numba.float64)(wholes), generate
 
 
+def _lanes(builder: Any, bits: Any) -> Any:
+    return builder.bitcast(bits, ir.VectorType(ir.IntType(1), WIDTH))
+
+
+@_step
+def add_where(context: Any, bits: Any, sums: Any, terms: Any) -> Any:
+    """Add whole ``terms`` to ``sums`` at the places where a 32-bit word has a bit set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits, sums, terms = arguments
+        return builder.select(_lanes(builder, bits), builder.add(sums, terms), sums)
+
+    return sums(types.uint32, sums, sums), generate
+
+
+@_step
+def largest_where(context: Any, bits: Any, values: Any) -> Any:
+    """Return the largest 32-bit unsigned value at the places where a bit is set, or 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind, name = arguments[1].type, f"llvm.vector.reduce.umax.v{WIDTH}i32"
+        reduce = ir.FunctionType(kind.element, [kind])
+        chosen = builder.select(_lanes(builder, arguments[0]), arguments[1], kind(None))
+        return builder.call(cgutils.get_or_insert_function(builder.module, reduce, name), [chosen])
+
+    return types.uint32(types.uint32, values), generate
+
+
+@_step
+def at_least(context: Any, values: Any, bars: Any) -> Any:
+    """Return a word with a bit set for each unsigned value that reaches its bar."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(builder.icmp_unsigned(">=", *arguments), ir.IntType(WIDTH))
+
+    return types.uint32(values, values), generate
+
+
 def _define(operation: Any, on_wholes: str, on_floats: str = "") -> None:
     @_step
     def apply(context: Any, one: Any, other: Any) -> Any:

@@ -71,17 +71,19 @@ def _fraction(part: int, whole: int) -> float:
 
 
 @routine
-def entropy_cost(normalized: bool, fixed: FixedPoint, a: Any, c: Any, overlap: int) -> float:
-    """Return the cost of a merge; the paper's is in the units of the fixed point."""
-    ceiling, divisor = entropy_terms(normalized, fixed, a, c)
+def paper_cost(ceiling: int, divisor: int, overlap: int) -> float:
+    """Return the cost in the units of the fixed point."""
     total = max(0, ceiling - overlap)
-    if not normalized:
-        return total // divisor + total % divisor / divisor
-    if overlap <= 0 or divisor <= 0:
+    return total // divisor + total % divisor / divisor
+
+
+@routine
+def normalized_cost(ceiling: int, overlap: int, exact: bool) -> float:
+    if overlap <= 0 or ceiling <= 0:
         return 1.0
-    if fixed.exact:
-        return _fraction(total, divisor)
-    return np.rint(total / divisor / TIE_STEP) * TIE_STEP  # hides the rounding of each term
+    if exact:
+        return _fraction(max(0, ceiling - overlap), ceiling)
+    return np.rint(max(0, ceiling - overlap) / ceiling / TIE_STEP) * TIE_STEP  # hides rounding
 
 
 @routine

@@ -9,14 +9,17 @@ import pandas as pd
 import xarray as xr
 
 from eatools.samples import ELEMENT, SampleSet, compact, name_order, standard_form
+from eatools.tree.arrays import clade_sums
 from eatools.tree.build import build_tree
 from eatools.tree.clade_measures import measure_clades
+from eatools.tree.collector import collector_paused
 from eatools.tree.incidence import Incidence, incidence_of
 from eatools.tree.rules import NEVER_MEET, choose_method
 
 MOST_ELEMENTS = 1_000_000
 
 
+@collector_paused()
 def agglomerate(z: xr.DataArray, method: str | None = None) -> nx.DiGraph:
     """Build the entropy agglomeration tree of a sample array.
 
@@ -109,6 +112,10 @@ def _search(
         from eatools.tree.average.search import average_merges
 
         return average_merges(content, elements, copies)
+    if method == "normalized" and content.is_partition and content.block_weights is None:
+        from eatools.tree.ladder.search import ladder_merges
+
+        return ladder_merges(content, incidence, elements, copies)
     from eatools.tree.greedy.search import greedy_merges
 
     return greedy_merges(incidence, elements, copies, method)
@@ -164,8 +171,6 @@ def _merge_groups(groups: Sequence[int], by_name: np.ndarray) -> tuple[np.ndarra
 
 def _smaller_first(merges: np.ndarray) -> np.ndarray:
     """Order each merge's parts by size, then number, so that ladders draw as staircases."""
-    sizes = [1] * (len(merges) + 1)
-    for left, right in merges.tolist():
-        sizes.append(sizes[left] + sizes[right])
+    sizes = clade_sums(merges, [1] * (len(merges) + 1))
     swapped = np.diff(np.array(sizes)[merges], axis=1) < 0
     return np.where(swapped, merges[:, ::-1], merges)

@@ -13,6 +13,15 @@ from eatools.tree.collector import collector_paused
 from eatools.tree.rules import HEIGHT_LABELS, LINKAGE, NEVER_MEET, is_share
 
 
+def clade_sums(merges: Any, leaves: list[Any]) -> list[Any]:
+    """Add up a value of the leaves for every node. ``merges`` has a row of children for each."""
+    sums = list(leaves)
+    pairs = zip(*merges.T.tolist(), strict=True) if isinstance(merges, np.ndarray) else merges
+    for left, right in pairs:
+        sums.append(sums[left] + sums[right])
+    return sums
+
+
 @dataclass(frozen=True)
 class TreeArrays:
     """A binary tree by position: ``n`` leaves, then the merges in the order they were made.
@@ -70,10 +79,7 @@ class TreeArrays:
     @cached_property
     def counts(self) -> np.ndarray:
         """The number of leaves under each node."""
-        counts = [1] * self.n
-        for left, right in self.merges:
-            counts.append(counts[left] + counts[right])
-        return np.array(counts)
+        return np.array(clade_sums(self.merges, [1] * self.n))
 
     @cached_property
     def sizes(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from eatools._errors import InputError, Keyword
 from eatools._parallel import progress_bar
 from eatools.samples import SampleSet, compact
 from eatools.tree.agglomerate import agglomerate, merge_order
-from eatools.tree.arrays import tree_arrays
+from eatools.tree.arrays import clade_sums, tree_arrays
 from eatools.tree.incidence import incidence_of
 from eatools.tree.labels import leaf_positions
 from eatools.tree.rules import METHODS, NEVER_MEET, choose_method, is_share
@@ -101,7 +101,7 @@ def _clades_found(job: tuple[Any, ...], weights: dict[str, Any], ties: np.ndarra
     samples = replace(samples, **weights)
     merges, heights = merge_order(samples, incidence_of(samples), pd.Index(ties), method)
     resolved = merges[heights < NEVER_MEET] if is_share(method) else merges
-    seen = {*_clade_keys(keys, resolved.tolist()), wanted[-1]} if wanted else set()
+    seen = {*_clade_keys(keys, resolved), wanted[-1]} if wanted else set()
     return np.fromiter(map(seen.__contains__, wanted), bool, len(wanted))
 
 
@@ -149,7 +149,4 @@ _RESAMPLERS = {"samples": _resampled_samples, "blocks": _resampled_blocks}
 
 
 def _clade_keys(leaves: np.ndarray, merges: Any) -> list[int]:
-    keys = leaves.tolist()
-    for left, right in merges:
-        keys.append(keys[left] + keys[right])
-    return keys[len(leaves) :]
+    return clade_sums(merges, leaves.tolist())[len(leaves) :]

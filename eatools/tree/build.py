@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from eatools._checks import shown
+from eatools.tree.arrays import clade_sums
 from eatools.tree.collector import collector_paused
 from eatools.tree.rules import LINKAGE
 
@@ -51,10 +52,7 @@ def build_tree(
     n = len(names)
     pairs = np.asarray(merges, dtype=np.int64).reshape(n - 1, 2)
     height = np.concatenate([np.zeros(n), np.asarray(heights, dtype=np.float64)])
-    sizes = [1] * n
-    for left, right in pairs.tolist():
-        sizes.append(sizes[left] + sizes[right])
-
+    sizes = clade_sums(pairs, [1] * n)
     nodes: list[dict[str, Any]] = [{"label": name, "height": 0.0, "size": 1} for name in names]
     nodes += [{"height": h, "size": s} for h, s in zip(height[n:].tolist(), sizes[n:], strict=True)]
     for name, numbers in (measures or {}).items():
@@ -64,13 +62,19 @@ def build_tree(
         for data, value in zip(nodes, values, strict=False):
             data[name] = value
 
-    parents, children = np.repeat(np.arange(n, 2 * n - 1), 2), pairs.ravel()
-    lengths = np.maximum(height[parents] - height[children], 0.0)  # rounding must not go negative
-    tree = graph_of(range(2 * n - 1), nodes)
-    tree.graph.update(root=2 * n - 2, method=method)
-    tree.add_weighted_edges_from(
-        zip(parents.tolist(), children.tolist(), lengths.tolist(), strict=True), weight="length"
-    )
+    lengths = np.maximum(height[n:, None] - height[pairs], 0.0)  # rounding must not go negative
+    tree = nx.DiGraph(root=2 * n - 2, method=method)
+    # Filling the graph's own dicts takes a third of the time of add_nodes_from and add_edges_from.
+    above: list[dict[int, Any]] = [{} for _ in nodes]
+    below: list[dict[int, Any]] = [{} for _ in names]
+    for parent, left, right, one, other in zip(
+        range(n, 2 * n - 1), *pairs.T.tolist(), *lengths.T.tolist(), strict=True
+    ):
+        one = above[left][parent] = {"length": one}
+        other = above[right][parent] = {"length": other}
+        below.append({left: one, right: other})
+    for store, values in ((tree._node, nodes), (tree._pred, above), (tree._succ, below)):
+        store.update(enumerate(values))
     return tree
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from eatools._parallel import n_threads, thread_map
 from eatools.samples import SampleSet
+from eatools.tree.arrays import clade_sums
 from eatools.tree.fixed_point import fixed_point
 from eatools.tree.incidence import Incidence
 
@@ -28,16 +29,13 @@ class Runs(NamedTuple):
 
 def runs_of(merges: np.ndarray) -> Runs:
     """Lay out the tree whose node ``n + m`` has the children ``merges[m]``."""
-    n, pairs = len(merges) + 1, merges.tolist()
-    counts, places = [1] * n, [0] * (2 * n - 1)
-    for left, right in pairs:
-        counts.append(counts[left] + counts[right])
-    for node in range(2 * n - 2, n - 1, -1):
-        small, large = pairs[node - n]
-        if counts[small] > counts[large]:
-            small, large = large, small
-        places[large], places[small] = places[node], places[node] + counts[large]
-    starts, sizes, longest = np.array(places), np.array(counts), np.zeros(n, np.int64)
+    n = len(merges) + 1
+    sizes, places = np.array(clade_sums(merges, [1] * n)), [0] * (2 * n - 1)
+    small, large = np.where(np.diff(sizes[merges]) < 0, merges[:, ::-1], merges)[::-1].T
+    columns = range(2 * n - 2, n - 1, -1), small.tolist(), large.tolist(), sizes[large].tolist()
+    for node, second, first, offset in zip(*columns, strict=True):
+        places[first], places[second] = places[node], places[node] + offset
+    starts, longest = np.array(places), np.zeros(n, np.int64)
     np.maximum.at(longest, starts, sizes)
     offsets = longest.cumsum() - longest
     runs = np.column_stack([np.arange(n), np.arange(n) + longest, offsets])
@@ -79,10 +77,7 @@ def _entropies(incidence: Incidence, merges: np.ndarray) -> np.ndarray:
     work = (runs[:, 1] - runs[:, 0]).cumsum() * (len(incidence.blocks) // n + 1)
     step = _ENTRIES_AT_ONCE // min(n_threads(), 4)
     thread_map(sum_runs, np.split(runs, np.flatnonzero(np.diff(work // step)) + 1))
-    mass = masses.tolist()
-    for left, right in merges.tolist():
-        mass.append(mass[left] + mass[right])
-    ceiling = np.array(mass) * fixed.logs[sizes]
+    ceiling = np.array(clade_sums(merges, masses.tolist())) * fixed.logs[sizes]
     spread = ceiling - inner[prefixes]
     slack = _ROUNDING * ceiling + (0 if fixed.exact else 2 * len(weights))
     return np.where(spread > slack, spread / sizes * (incidence.unit / fixed.scale), 0.0)

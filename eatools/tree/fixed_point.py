@@ -27,15 +27,16 @@ def fixed_point(incidence: Incidence, n: int) -> FixedPoint:
         bits = min(bits, 53 - math.log2(n * heaviest * largest_log))
     scale = 2.0 ** math.floor(bits)
     # Bounds are also worked out, and thrown away, for pairs that have elements in common.
-    logs = _additive_logs(2 * n, scale)
+    logs = additive_logs(2 * n, scale)
     exact = incidence.amounts is None and not (incidence.weights % 1).any()
     return FixedPoint(logs, logs[: n + 1] * np.arange(n + 1), math.floor(bits), scale, exact)
 
 
-def _additive_logs(n: int, scale: float) -> np.ndarray:
+def additive_logs(n: int, scale: float | np.ndarray) -> np.ndarray:
     """Tabulate ln so that ln(a b) = ln(a) + ln(b) holds exactly.
 
-    Costs that are equal in theory are then equal here, and ties are really ties.
+    Costs that are equal in theory are then equal here, and ties are really ties. A column of
+    scales gives a row for each.
     """
     factor = np.arange(n + 1)
     for prime in range(2, math.isqrt(n) + 1):
@@ -44,5 +45,5 @@ def _additive_logs(n: int, scale: float) -> np.ndarray:
     logs = np.rint(np.log(np.maximum(factor, 1)) * scale).astype(np.int64)
     for power in range(2, n.bit_length()):  # the other factor is below 2 ** power, and so is done
         numbers = np.arange(2**power, min(2 ** (power + 1), n + 1))
-        logs[numbers] += logs[numbers // factor[numbers]]
+        logs[..., numbers] += logs[..., numbers // factor[numbers]]
     return logs

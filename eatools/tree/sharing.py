@@ -13,6 +13,7 @@ from eatools.samples import SampleSet
 from eatools.stats.bit_planes import BitPlanes, pack_blocks, pack_labels
 from eatools.tree.incidence import by_falling_weight, weights_of_blocks, whole_if_possible
 
+_DIGITS = 48  # binary digits in the sum of fractional weights
 _WORDS_PER_LISTED_PAIR = 30  # so many words are compared in the time that one listed pair takes
 
 
@@ -56,20 +57,28 @@ def sharing_of(samples: SampleSet, elements: np.ndarray) -> Sharing:
     return _Lists(blocks[rows][:, elements].astype(float) / (samples.base or 1), weights, unit)
 
 
-def sharing_of_labels(labels: np.ndarray, weights: np.ndarray, elements: np.ndarray) -> Sharing:
-    """Prepare to compare ``elements`` by (sample, element) labels, where -1 is no block."""
+def sharing_of_labels(
+    labels: np.ndarray, weights: np.ndarray, elements: np.ndarray, roughly: bool = False
+) -> Sharing:
+    """Prepare to compare ``elements`` by (sample, element) labels, where -1 is no block.
+
+    ``roughly`` is quicker, by rounding fractional weights up by about a thousandth.
+    """
     rows = by_falling_weight(weights)
     in_order = np.array_equal(rows, np.arange(len(labels)))
     bits = pack_labels(labels if in_order else labels[rows])
-    return _Bits(bits, *_whole(weights[rows]), elements)
+    digits = len(rows).bit_length() + 9 if roughly else _DIGITS
+    return _Bits(bits, *_whole(weights[rows], digits=digits), elements)
 
 
-def _whole(weights: np.ndarray, fractions: bool = False) -> tuple[np.ndarray, float]:
+def _whole(
+    weights: np.ndarray, fractions: bool = False, digits: int = _DIGITS
+) -> tuple[np.ndarray, float]:
     """Split weights into a unit and whole multiples, with room to sum them exactly."""
     multiples, unit = whole_if_possible(weights, len(weights))
     if not len(weights) or not (fractions or (multiples % 1).any()):
         return multiples, unit
-    finer = 2.0 ** (48 - int(multiples.sum()).bit_length())
+    finer = 2.0 ** (digits - int(multiples.sum()).bit_length())
     return np.ceil(multiples * finer), unit / finer
 
 

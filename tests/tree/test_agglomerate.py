@@ -81,6 +81,33 @@ def test_average_does_not_depend_on_how_many_rows_it_may_keep(kind, monkeypatch)
     assert clades(ea.agglomerate(LARGER[kind](3), "average")) == expected
 
 
+@pytest.mark.parametrize("kind", ["overlapping", "hundreds of blocks", "copies", "weighted"])
+def test_normalized_is_exact_with_hardly_any_working_space(kind, monkeypatch):
+    for name, value in {
+        "BYTES_FOR_DESKS": 0,
+        "BYTES_FOR_MASKS": 0,
+        "MASK_BYTES_PER_ENTRY": 1,
+    }.items():
+        monkeypatch.setattr(f"eatools.tree.ladder.state._{name}", value)
+    replay(LARGER[kind](3), "normalized")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        lambda: inputs.cell_runs(9000, 12, 0),  # more tiles than one tile of the index covers
+        lambda: inputs.overlapping(1500, 130, 0),
+        lambda: inputs.mostly_alone(1500, 30, 0),
+    ],
+)
+def test_the_two_searches_for_normalized_agree(labels):
+    z = ea.from_labels(labels())
+    # Equal block weights change no cost, but only the general search takes them.
+    general = z.assign_coords(block_weight=("block", np.full(z.sizes["block"], 2.0)))
+    one, other = (ea.to_linkage(ea.agglomerate(array, "normalized")) for array in (z, general))
+    np.testing.assert_allclose(one, other, rtol=0, atol=1e-8)
+
+
 def _with_copies(seed):
     rng = np.random.default_rng(seed)
     return inputs.overlapping(120, 12, seed)[:, (120 * rng.random(400) ** 3).astype(int)]
@@ -106,6 +133,10 @@ LARGER = {
     "hundreds of blocks": lambda seed: ea.from_labels(inputs.small_blocks(300, 3, seed)),
     "mostly ties": lambda seed: ea.from_labels(inputs.prior(500, 4, seed)),
     "all alone": lambda seed: ea.from_labels(np.arange(200)),
+    "many samples": lambda seed: ea.from_labels(
+        inputs.overlapping(150, 120, seed), weights=inputs.sample_weights(120, seed)
+    ),
+    "mostly alone": lambda seed: ea.from_labels(inputs.mostly_alone(150, 8, seed)),
     "copies": lambda seed: ea.from_labels(_with_copies(seed)),
     "one sample": lambda seed: ea.from_labels(inputs.small_blocks(250, 1, seed)),
     "absent": lambda seed: ea.from_labels(

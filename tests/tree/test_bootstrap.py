@@ -57,10 +57,21 @@ def test_a_given_tree_is_matched_by_name_and_left_alone():
 
 def test_phylogeny_tools_read_the_support():
     tree = ea.bootstrap(ea.from_labels(noisy_draws(8, 9, 2, 0.4, 0)), replicates=10)
-    read = dendropy.Tree.get(data=ea.to_newick(tree), schema="newick")
+    read = dendropy.Tree.get(data=ea.to_newick(tree, binary=True), schema="newick")
     labels = [float(node.label) for node in read.internal_nodes(exclude_seed_node=True)]
     expected = np.sort(list(supports(tree).values()))[:-1]
     assert np.sort(labels) == pytest.approx(expected)
+
+
+def test_a_dask_client_gives_the_same_support():
+    from dask.distributed import Client
+
+    z = ea.from_labels(noisy_draws(15, 8, 3, 0.4, 0))
+    with Client(
+        processes=False, protocol="tcp", host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as client:
+        spread = ea.bootstrap(z, replicates=6, client=client)
+    assert supports(spread) == supports(ea.bootstrap(z, replicates=6))
 
 
 def test_bad_input():

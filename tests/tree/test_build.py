@@ -21,6 +21,14 @@ def test_the_graph_follows_the_merges():
     assert list(tree.edges(data="length")) == edges
 
 
+def test_the_graph_is_as_networkx_itself_would_build_it():
+    tree = build_tree([[2, 0], [1, 3]], [0.25, 1.0], list("abc"))
+    assert nx.utils.graphs_equal(tree, tree.copy()) and tree.pred == tree.copy().pred
+    tree.edges[4, 3]["length"] = 2
+    tree.remove_node(0)
+    assert tree.pred[3][4] == {"length": 2} and list(tree[3]) == [2]
+
+
 def test_one_element():
     tree = build_tree(np.empty((0, 2), int), [], ["only"])
     assert dict(tree.nodes.data()) == {0: {"label": "only", "height": 0.0, "size": 1}}

@@ -19,7 +19,7 @@ def test_linkage_round_trip(n, seed, method):
 
 
 def test_scipy_accepts_our_trees():
-    matrix = ea.to_linkage(ea.agglomerate(ea.datasets.seven_elements()))
+    matrix = ea.to_linkage(ea.agglomerate(ea.datasets.seven_elements(), "paper"))
     assert hierarchy.is_valid_linkage(matrix, throw=True)
     np.testing.assert_allclose(matrix[:, 2], [0, 0, 0, 0.187445, 0.391138, 0.877654], atol=1e-6)
 

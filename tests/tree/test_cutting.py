@@ -14,7 +14,7 @@ import eatools as ea
 @pytest.fixture(scope="module")
 def seven():
     z = ea.datasets.seven_elements()
-    return ea.agglomerate(z.assign_coords(kind=("element", list("xyxzzxy"))))
+    return ea.agglomerate(z.assign_coords(kind=("element", list("xyxzzxy"))), "paper")
 
 
 def groups(labels):

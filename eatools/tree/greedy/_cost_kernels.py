@@ -3,7 +3,7 @@
 import numpy as np
 
 from eatools._jit import routine, signed, unsigned
-from eatools.tree._rule_kernels import block_overlap, entropy_cost
+from eatools.tree._rule_kernels import block_overlap, entropy_terms, normalized_cost, paper_cost
 from eatools.tree.greedy._vector_kernels import prefetch
 from eatools.tree.greedy.state import NONE, ROUND_UP, Search, Subsets
 
@@ -57,4 +57,7 @@ def evaluate(subsets: Subsets, search: Search, owner: int, other: int) -> float:
                 overlap + mass * subsets.error_per_mass + subsets.error
             ) * ROUND_UP
             search.row_info[a.row].work += n_entries(subsets.edges, other)
-    return entropy_cost(subsets.normalized, subsets.fixed, a, c, overlap)
+    ceiling, divisor = entropy_terms(subsets.normalized, subsets.fixed, a, c)
+    if subsets.normalized:
+        return normalized_cost(ceiling, overlap, subsets.fixed.exact)
+    return paper_cost(ceiling, divisor, overlap)

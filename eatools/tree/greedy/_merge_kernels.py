@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from eatools._jit import entry_point, routine, signed, unsigned
+from eatools.tree._queue_kernels import set_key
 from eatools.tree._rule_kernels import xlogx
 from eatools.tree.greedy._cost_kernels import load
-from eatools.tree.greedy._queue_kernels import cheapest, enqueue, set_key
+from eatools.tree.greedy._queue_kernels import cheapest, enqueue
 from eatools.tree.greedy._shortlist_kernels import clear, resolve, shortlist_by_bounds
 from eatools.tree.greedy._subset_kernels import discard, planned_union, purge, release_row
 from eatools.tree.greedy.state import (
@@ -17,11 +18,11 @@ from eatools.tree.greedy.state import (
     ROUND_UP,
     ROWS,
     UNBORN,
-    Queue,
     Scratch,
     Search,
     Subsets,
 )
+from eatools.tree.queue import Queue
 
 _MERGES_PER_CALL = 128
 

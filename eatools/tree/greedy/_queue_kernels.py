@@ -5,25 +5,11 @@ from typing import Any
 import numpy as np
 
 from eatools._jit import entry_point, routine, signed
+from eatools.tree._queue_kernels import pair_key, set_key
 from eatools.tree.greedy._cost_kernels import evaluate
 from eatools.tree.greedy._shortlist_kernels import best_partner
-from eatools.tree.greedy.state import BOUND, EXACT, NONE, UNBORN, Queue, Search, Subsets
-
-
-@routine
-def set_key(queue: Queue, slot: int, cost: float, pair: int) -> None:
-    queue.costs[slot], queue.pairs[slot] = cost, pair
-    costs, pairs, winners = queue.costs, queue.pairs, queue.winners
-    node = (len(winners) >> 1) + slot
-    winners[node] = slot
-    while node > 1:
-        one, other = winners[node], winners[node ^ 1]
-        node >>= 1
-        first = costs[one] < costs[other] or (
-            costs[one] == costs[other] and pairs[one] <= pairs[other]
-        )
-        # Both subsets of a pair may list it; the one just keyed must then win, or they take turns.
-        winners[node] = one if first else other
+from eatools.tree.greedy.state import BOUND, EXACT, NONE, Search, Subsets
+from eatools.tree.queue import Queue
 
 
 @routine
@@ -31,7 +17,7 @@ def enqueue(info: Any, partners: np.ndarray, queue: Queue, slot: int) -> int:
     """Key a subset by its best partner, as (cost, higher number, lower number)."""
     place = best_partner(info, partners, queue.gone)
     own, number = signed(info.number), signed(partners[place].number)
-    set_key(queue, slot, partners[place].cost, max(own, number) * UNBORN + min(own, number))
+    set_key(queue, slot, partners[place].cost, pair_key(own, number))
     return place
 
 

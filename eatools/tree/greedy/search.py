@@ -14,6 +14,7 @@ from eatools.tree.greedy import _subset_kernels as storing
 from eatools.tree.greedy import state
 from eatools.tree.greedy.state import LANES, LARGE, Bench, Search, Subsets
 from eatools.tree.incidence import Incidence
+from eatools.tree.queue import new_queue
 
 _ENTRIES_WORTH_A_THREAD = 150_000
 _OWN_ROW_SUFFICES = 64
@@ -79,7 +80,7 @@ def _first_shortlists(subsets: Subsets, search: Search, benches: list[Bench]) ->
 
 def _merge_all(subsets: Subsets, search: Search, benches: list[Bench]) -> None:
     tally, n_slots, total = subsets.tally[0], len(subsets.info), len(search.heights)
-    queue, scratch = state.new_queue(n_slots), state.new_scratch(n_slots)
+    queue, scratch = new_queue(n_slots), state.new_scratch(n_slots)
     sums = np.empty((len(benches), len(search.partners) + state.ROWS, LANES), np.float32)
     chunks = np.arange(len(subsets.chunks) - 1)
 

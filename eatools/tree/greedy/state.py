@@ -8,6 +8,7 @@ import numpy as np
 from eatools._memory import require_memory
 from eatools.tree.fixed_point import FixedPoint, fixed_point
 from eatools.tree.incidence import Incidence
+from eatools.tree.queue import Queue, new_queue
 
 LANES = 64  # subsets scanned at once: one byte each fills a cache line
 SHORTLIST = 256
@@ -96,15 +97,6 @@ class Search(NamedTuple):
     heights: np.ndarray
 
 
-class Queue(NamedTuple):
-    """A tournament over the slots, by the cost and the numbers of each one's best pair."""
-
-    costs: np.ndarray
-    pairs: np.ndarray
-    winners: np.ndarray
-    gone: np.ndarray
-
-
 class Scratch(NamedTuple):
     """Working space for making shortlists and planning scans."""
 
@@ -184,14 +176,6 @@ def new_search(count: int, n_slots: int) -> Search:
     merges, heights = np.zeros((count - 1, 2), np.int64), np.zeros(count - 1)
     partners = np.zeros((count, min(SHORTLIST, 16 + count // 16)), _PARTNER)
     return Search(partners, np.zeros((ROWS, n_slots), np.float32), row_info, merges, heights)
-
-
-def new_queue(n_slots: int) -> Queue:
-    """Make an empty queue. The last slot is never used, so it can stand for no entry."""
-    winners = np.full(2 << (n_slots - 1).bit_length(), n_slots - 1, np.int32)
-    return Queue(
-        np.full(n_slots, np.inf), np.zeros(n_slots, np.int64), winners, np.zeros(n_slots, bool)
-    )
 
 
 def new_scratch(n_slots: int) -> Scratch:
