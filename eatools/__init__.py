@@ -1,87 +1,88 @@
 """Entropy agglomeration: understand many clusterings of the same things.
 
-Importing the package also gives every sample array its ``.ea`` accessor.
+Importing the package also gives every sample array its ``.ea`` accessor. Everything loads
+on first use, so that a command that needs nothing, such as ``eatools --help``, starts at once.
 """
 
 import importlib
-from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
-from eatools import accessor as accessor
-from eatools._memory import TooLargeError
-from eatools.estimate import (
-    by_setting,
-    certainty,
-    confident_core,
-    credible_ball,
-    diagnose,
-    expected_loss,
-    modes,
-    point_estimate,
-    prune,
-)
-from eatools.io import (
-    load,
-    read_blocks,
-    read_igo,
-    read_labels,
-    read_membership,
-    read_table,
-    read_tree,
-    save,
-    to_newick,
-    write_table,
-    write_tree,
-)
-from eatools.models import crp_cuot, sample_crp, sample_ibp, sample_mixture
-from eatools.report import summarize, write_itol
-from eatools.samples import (
-    concat,
-    from_blocks,
-    from_labels,
-    from_long,
-    from_membership,
-    from_posterior,
-    from_values,
-    to_labels,
-)
-from eatools.stats import (
-    block_information,
-    block_sizes,
-    cumulative_statistic,
-    cuot,
-    describe,
-    entropy,
-    entropy_grid,
-    entropy_order,
-    entropy_sequence,
-    n_blocks,
-    pairwise_entropy,
-    pairwise_occurrence,
-    per_element_information,
-    project,
-    size_distribution,
-    subset_occurrence,
-)
-from eatools.tree import (
-    agglomerate,
-    bootstrap,
-    collapse,
-    cut,
-    from_linkage,
-    leaves,
-    subtree,
-    to_frame,
-    to_linkage,
-)
+import wrapt
 
 if TYPE_CHECKING:
+    from eatools import accessor as accessor
     from eatools import datasets as datasets
     from eatools import embedding as embedding
     from eatools import experiments as experiments
     from eatools import fris as fris
     from eatools import networks as networks
     from eatools import plot as plot
+    from eatools._memory import TooLargeError
+    from eatools.estimate import (
+        by_setting,
+        certainty,
+        confident_core,
+        credible_ball,
+        diagnose,
+        expected_loss,
+        modes,
+        point_estimate,
+        prune,
+    )
+    from eatools.io import (
+        load,
+        read_blocks,
+        read_igo,
+        read_labels,
+        read_membership,
+        read_table,
+        read_tree,
+        save,
+        to_newick,
+        write_table,
+        write_tree,
+    )
+    from eatools.models import crp_cuot, sample_crp, sample_ibp, sample_mixture
+    from eatools.report import summarize, write_itol
+    from eatools.samples import (
+        concat,
+        from_blocks,
+        from_labels,
+        from_long,
+        from_membership,
+        from_posterior,
+        from_values,
+        to_labels,
+    )
+    from eatools.stats import (
+        block_information,
+        block_sizes,
+        cumulative_statistic,
+        cuot,
+        describe,
+        entropy,
+        entropy_grid,
+        entropy_order,
+        entropy_sequence,
+        n_blocks,
+        pairwise_entropy,
+        pairwise_occurrence,
+        per_element_information,
+        project,
+        size_distribution,
+        subset_occurrence,
+    )
+    from eatools.tree import (
+        agglomerate,
+        bootstrap,
+        collapse,
+        cut,
+        from_linkage,
+        leaves,
+        subtree,
+        to_frame,
+        to_linkage,
+    )
 
 __all__ = [
     "TooLargeError",
@@ -146,16 +147,22 @@ __all__ = [
     "write_tree",
 ]
 
-_LOADED_ON_FIRST_USE = ("datasets", "embedding", "experiments", "fris", "networks", "plot")
+_CORE = ("_memory", "samples", "stats", "tree", "estimate", "models", "io", "report")
+_NAMESPACES = ("datasets", "embedding", "experiments", "fris", "networks", "plot")
+
+wrapt.register_post_import_hook(lambda _: importlib.import_module(f"{__name__}.accessor"), "xarray")
 
 
 def __getattr__(name: str) -> Any:
-    if name in _LOADED_ON_FIRST_USE:
+    if name in (*_CORE, *_NAMESPACES):
         return importlib.import_module(f"{__name__}.{name}")
     if name == "__version__":
-        return metadata.version(__name__)
+        return importlib.import_module("importlib.metadata").version(__name__)
+    for package in map(__getattr__, _CORE if name in __all__ else ()):
+        if name in package.__all__:
+            return globals().setdefault(name, getattr(package, name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*__all__, *_LOADED_ON_FIRST_USE, "__version__"]
+    return [*__all__, *_NAMESPACES, "__version__"]

@@ -4,6 +4,7 @@ Importing this module loads numba, so only kernel modules do, and public functio
 kernel module when they are called.
 """
 
+import contextlib
 import functools
 import inspect
 import sys
@@ -14,8 +15,17 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 from numba.extending import intrinsic
+
+
+class _Cache(FunctionCache):
+    """Numba's cache, except that a full disk costs only a later compilation."""
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -28,10 +38,10 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     def decorate(function: Callable[..., Any]) -> Any:
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
         function.__qualname__ += "_" + _fingerprint(function.__module__)
-        try:
-            return numba.njit(cache=True, **settings)(function)
-        except RuntimeError:  # a read-only install with no writable cache folder
-            return numba.njit(**settings)(function)
+        dispatcher = numba.njit(**settings)(function)
+        with contextlib.suppress(RuntimeError):  # a read-only install with no writable cache folder
+            dispatcher._cache = _Cache(function)
+        return dispatcher
 
     return decorate if function is None else decorate(function)
 

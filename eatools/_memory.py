@@ -7,6 +7,8 @@ from pathlib import Path
 
 import psutil
 
+__all__ = ["TooLargeError"]
+
 _ALWAYS_FITS = 32 * 2**20
 _CGROUP = Path("/sys/fs/cgroup")
 _OWN_GROUPS = Path("/proc/self/cgroup")

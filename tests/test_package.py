@@ -28,8 +28,21 @@ def python(code, **environment):
 
 
 def test_import_loads_nothing_heavy():
-    code = "import sys, eatools; print({'numba', 'matplotlib', 'sklearn', 'dask'} & {*sys.modules})"
+    code = "import sys; from eatools import *; print({'numba', 'matplotlib', 'sklearn', 'dask'} & {*sys.modules})"
     assert python(code).stdout == "set()\n"
+
+
+def test_help_imports_no_data_library():
+    code = "import sys; from eatools.cli import run; run(['--help']); print(*sys.modules)"
+    loaded = set(python(code).stdout.split())
+    assert "summarize" in loaded and not loaded & {"xarray", "pandas", "numpy"}
+
+
+@pytest.mark.parametrize("modules", ["eatools, xarray", "xarray, eatools"])
+def test_the_accessor_is_there_whichever_is_imported_first(modules):
+    assert python(f"import {modules}; print(xarray.DataArray(0).ea.entropy.__name__)").stdout == (
+        "entropy\n"
+    )
 
 
 def test_every_core_name_is_at_the_top():
@@ -81,6 +94,12 @@ def test_it_works_where_no_cache_can_be_written():
     )
     done = python(refuse + TINY)
     assert done.stdout == "[[0, 0, 1]]\n" and "compiling" in done.stderr
+
+
+def test_it_works_where_the_cache_runs_out_of_room(tmp_path):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
+    done = python(limit + TINY, NUMBA_CACHE_DIR=str(tmp_path), PYTHONDONTWRITEBYTECODE="1")
+    assert done.stdout == "[[0, 0, 1]]\n"
 
 
 def heights(seed):

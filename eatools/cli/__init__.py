@@ -12,12 +12,26 @@ import click
 
 from eatools.cli._wording import say
 
-_COMMANDS = ("demo", "tree", "stats", "summarize", "sample", "embed", "prototypes", "network")
+# The summaries are here so that listing the commands imports none of them.
+_COMMANDS = {
+    "demo": "Go from the iris flowers to a tree and a figure.",
+    "tree": "Build the tree of a file of clusterings.",
+    "stats": "Print or save statistics of the clusterings.",
+    "summarize": "Estimate the clusters, say how sure they are, and write a report.",
+    "sample": "Draw clusterings of a table's rows from a Bayesian mixture.",
+    "embed": "Map a table's rows by t-SNE, and test how well groups separate.",
+    "prototypes": "Find the typical rows of each class, by rival similarity.",
+    "network": "Infer a gene regulatory network from time series.",
+}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
