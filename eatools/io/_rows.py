@@ -17,7 +17,7 @@ QUOTED = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA = re.compile(r"(?<!\S)-?\d+,\d+(?!\S)")
 _NOT_A_TABLE = re.compile(r'\s*(\[\[|\[?\{"|[\[{]\s*$|<[!?]|<html|\(\()', re.I)
 _REMARK = ("#", '"# ', "```")
-_PROBE_CELLS = 6_000
+_PROBE_CELLS = 1_500
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Rows:
 
     def probe(self) -> list[list[str]]:
         """Return the cells of the first rows and of rows from all over."""
-        count = max(2, min(100, _PROBE_CELLS // len(self.cells(-1)))) if self.texts else 1
+        count = max(2, min(50, _PROBE_CELLS // len(self.cells(-1)))) if self.texts else 1
         return [split(text, self.sep) for text in _spread(self.texts, count)]
 
 
@@ -76,7 +76,10 @@ def find_rows(lines: list[str], sep: str | None, skip: int, plain_csv: bool = Fa
     while number < end:
         start, text = number + 1, lines[number]
         number += 1
-        if not text.strip(padding):
+        if text[:1].isalnum() and '"' not in text:
+            rows.texts.append(text)
+            rows.lines.append(start)
+        elif not text.strip(padding):
             rows.empty.append(start)
         elif text.lstrip().startswith(_REMARK) and not _is_row(text, sep, width, start):
             rows.comments[start] = text

@@ -111,7 +111,7 @@ class Table:
 
     def words(self, at: int) -> list[str]:
         """Return the cells of one column that are neither numbers nor missing."""
-        cells = self.cells(at)[np.isnan(self.numbers(at))]
+        cells = self.cells_at(self.rows[np.isnan(self.numbers(at))], np.array([at]))[:, 0]
         return [cell for cell in cells if isinstance(cell, str) and cell not in self.marks]
 
     def top(self) -> np.ndarray:
@@ -195,7 +195,7 @@ def name_rows(
 ) -> None:
     """Leave out empty columns and totals, and find the column that names the rows, if any."""
     _drop_empty_columns(table)
-    _drop_total_rows(table)
+    _drop_total_row(table)
     at: int | None = None
     if isinstance(index, str):
         if not table.has_header or index not in table.headings:
@@ -228,21 +228,20 @@ def _drop_empty_columns(table: Table) -> None:
                 table.drop_columns([table.columns[side]], "left out an empty column")
 
 
-def _drop_total_rows(table: Table) -> None:
-    """Leave out a row that is called a total and is one. ``sum`` may well name an element."""
-    candidates = [table.cells(at) for at in table.columns[:2]] if len(table.rows) > 2 else []
-    for names in [table.index, *candidates]:
-        for name in [
-            name for name in set(names) if isinstance(name, str) and TOTAL.fullmatch(name)
-        ]:
-            marked = np.asarray(names == name)
+def _drop_total_row(table: Table) -> None:
+    """Leave out a first or last row that is called a total and is one."""
+    for row in (-1, 0) if len(table.rows) > 2 else ():
+        titles = [table.index[row], *table.cells_at(table.rows[[row]], table.columns[:2])[0]]
+        if name := next((x for x in titles if isinstance(x, str) and TOTAL.fullmatch(x)), None):
             values = table.numbers_at(table.rows, table.columns[:200])
-            last = values[marked][-1]
-            sums = np.isclose(np.nansum(values[~marked], axis=0), last, rtol=1e-4)
-            plain = "total" in name.lower() or not np.isin(last[sums], (0, 1)).all()
-            if plain and 2 * sums.sum() > np.isfinite(last).sum():
-                return table.drop_rows(marked, f"the row {name!r}, of totals")
-    return None
+            sums = np.isclose(np.nansum(values, axis=0), 2 * values[row], rtol=1e-4)
+            if 2 * sums.sum() > np.isfinite(values[row]).sum() and is_total(name, values[row]):
+                table.drop_rows(table.rows == table.rows[row], f"the row {name!r}, of totals")
+
+
+def is_total(name: str, sums: np.ndarray) -> bool:
+    """Say whether sums are meant as such: ``sum`` with only 0 and 1 may well be an element."""
+    return "total" in name.lower() or bool((np.abs(sums) > 1).any())
 
 
 def _column_of_names(table: Table, kind: Kind, elements: str | None) -> int | None:
