@@ -19,7 +19,7 @@ from eatools.io.netcdf import is_saved, load
 from eatools.samples import concat, from_posterior
 from eatools.samples.chains import thinned
 from eatools.samples.encode import MISSING
-from eatools.samples.table import READING
+from eatools.samples.layout import READING
 
 Command = Callable[..., Any]
 

@@ -13,6 +13,7 @@ from eatools._errors import InputError, Keyword
 from eatools._parallel import spans, thread_map
 from eatools.io._numbers import LARGEST_WHOLE, MISSING, Spelling, number
 from eatools.io._rows import Rows, tidy
+from eatools.samples.layout import as_run
 
 _CELLS_AT_ONCE = 250_000
 _MANY_CELLS = 5_000
@@ -43,16 +44,8 @@ class Cells:
     def codes_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Select rows and columns, without a copy where they are in a run."""
         if len(columns) < len(rows):
-            return self.codes[:, _run(columns)][_run(rows)]
-        return self.codes[_run(rows)][:, _run(columns)]
-
-    def numbers_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Return some cells as floats."""
-        return self.numbers[self.codes_at(rows, columns)]
-
-    def cells_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Return some cells as text."""
-        return self.written(self.codes_at(rows, columns))
+            return self.codes[:, as_run(columns)][as_run(rows)]
+        return self.codes[as_run(rows)][:, as_run(columns)]
 
     def written(self, codes: np.ndarray) -> np.ndarray:
         """Return the text of some codes."""
@@ -61,11 +54,6 @@ class Cells:
         bulk = self.numbers[codes[~own]].tolist()
         cells[~own] = ["" if x != x else repr(x).removesuffix(".0") for x in bulk]
         return cells
-
-
-def _run(positions: np.ndarray) -> np.ndarray | slice:
-    in_a_run = len(positions) and (np.diff(positions) == 1).all()
-    return slice(positions[0], positions[-1] + 1) if in_a_run else positions
 
 
 def read_cells(rows: Rows, width: int, probe: list[list[str]], spelling: Spelling) -> Cells:

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from eatools._asking import ask
 from eatools._checks import listed
-from eatools._errors import InputError, Keyword
+from eatools._errors import Keyword
 from eatools.io._cells import Cells
-from eatools.io._source import Source, naming
-from eatools.io._table import Parsed, parse_table
-from eatools.samples.table import Kind
+from eatools.io._source import Source
+from eatools.io._table import FileTable, parse_table
+from eatools.samples.layout import Said
 
 _INDEX = re.compile(r"(.*?)(?:index(\.\w+)?|\.ind)(\.(?:gz|bz2|xz))?", re.I)
 _CHAIN = re.compile(r"(.*?)(?:(?:chain)?(\d+)(\.\w+)?|\.out)(\.(?:gz|bz2|xz))?", re.I)
@@ -49,7 +50,7 @@ def _beside(path: Path, own: re.Pattern[str]) -> list[Path]:
 
 
 def _entries(index: Path) -> tuple[list[str], np.ndarray]:
-    table = parse_table(index, "values", header=False, sep=" ", skip=0).table
+    table = parse_table(index, Said("values"), header=False, sep=" ", skip=0)
     return table.cells(0).tolist(), table.numbers_at(table.rows, table.columns[1:])
 
 
@@ -64,15 +65,12 @@ def _is_index(path: Path) -> bool:
     return spans.shape[1] == 2 and (spans[:, 0] == np.append(1, spans[:-1, 1] + 1)).all()
 
 
-def parse_draws(
-    source: Source, index: Path | None, kind: Kind, variable: str | None, /, **options: Any
-) -> Parsed:
+def parse_draws(source: Source, index: Path | None, said: Said, /, **options: Any) -> FileTable:
     """Parse a table, or else a CODA chain as the table with a column for each name."""
     if index is None:
-        return parse_table(source, kind, **options)
-    with naming(index):
-        names, spans = _entries(index)
-    table = parse_table(source, "values", **{"header": False, "sep": " ", **options}).table
+        return parse_table(source, said, **options)
+    names, spans = _entries(index)
+    table = parse_table(source, Said("values"), **{"header": False, "sep": " ", **options})
     if (len(table.rows), len(table.columns)) != (spans[-1, 1], 2):
         raise ValueError(
             f"{index.name} describes {spans[-1, 1]:,.0f} lines of an iteration and a value, but "
@@ -81,14 +79,11 @@ def parse_draws(
     starts = spans[1:, 0].astype(int) - 1
     iterations, values = (np.split(table.numbers(at), starts) for at in (0, 1))
     stems = [name.partition("[")[0] for name in names]
-    kept = [at for at, stem in enumerate(stems) if stem == variable] or list(range(len(names)))
+    kept = [at for at, stem in enumerate(stems) if stem == said.variable] or list(range(len(names)))
     if not all(np.array_equal(iterations[at], iterations[kept[0]]) for at in kept):
-        raise InputError(
-            f"the variables ({listed(dict.fromkeys(stems), 12)}) were not all recorded at the ",
-            *("same iterations; choose one with ", Keyword("variable")),
-        )
+        problem = f"the variables {listed(dict.fromkeys(stems), 12)} differ in their iterations"
+        raise ask(problem, "; choose one with {}", Keyword("variable"))
     numbers = np.column_stack([iterations[kept[0]], *(values[at] for at in kept)])
     header = ["iteration", *(names[at] for at in kept)]
-    return Parsed.of(
-        Cells.of(numbers), header, spans[kept[0], 0].astype(int) + np.arange(len(numbers))
-    )
+    lines = int(spans[kept[0], 0]) + np.arange(len(numbers))
+    return FileTable(Cells.of(numbers), header, lines, said)

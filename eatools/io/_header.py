@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
+from eatools._asking import ask, either
 from eatools._checks import listed
-from eatools._errors import InputError, Keyword
+from eatools._errors import InputError
 from eatools.io._numbers import is_identifier, is_number, number
-from eatools.samples.counters import role
-from eatools.samples.table import NAME_TITLE, Kind, distinct, family, is_count
+from eatools.samples.layout import NAME_TITLE, Kind, distinct, family, is_count, role
 
 _TITLE = re.compile(r"class|label|group|cluster|time|block", re.I)
 ENDS_QUOTED = re.compile(r'[^",;\t]"(?:[\s,;|]|"")*$')
@@ -129,7 +129,8 @@ def _numbers_are_header(
 def header_question(line: int, top: list[str]) -> InputError:
     """Ask whether a line is a header."""
     choices = "a header of numbers or the first row of" if is_number(top[-1]) else "a header or"
-    return InputError(
-        f"line {line} ({listed(top, 4)}) could be {choices} data; say which with ",
-        *(Keyword("header", True), " or ", Keyword("header", False)),
+    return ask(
+        f"line {line} ({listed(top, 4)}) could be {choices} data",
+        "; say which with {} or {}",
+        *either("header"),
     )

@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from eatools._errors import InputError, Keyword
+from eatools._asking import ask
+from eatools._errors import Keyword
 
 _ABSENT = ("NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "-nan", "+nan", "<NA>")
 _SHEET_ERRORS = ("#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
@@ -80,13 +81,7 @@ class Spelling:
             return "," if commas and (whole or not subclusters) else ""
         for cell in [] if points or commas else unsure:
             if "," in cell or sep == ";":
-                raise InputError(
-                    f"{cell!r} could have a decimal mark or a thousands mark; say which is the ",
-                    *(
-                        "decimal mark with ",
-                        Keyword("decimal", ","),
-                        " or ",
-                        Keyword("decimal", "."),
-                    ),
-                )
+                problem = f"{cell!r} could have a decimal mark or a thousands mark"
+                advice = "; say which is the decimal mark with {} or {}"
+                raise ask(problem, advice, Keyword("decimal", ","), Keyword("decimal", "."))
         return "," if commas else "."

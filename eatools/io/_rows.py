@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+from eatools._asking import ask
 from eatools._checks import counted
 from eatools._errors import InputError, Keyword
 from eatools.io._numbers import is_number
 from eatools.io.table_writing import GUARD
-from eatools.samples.table import distinct
+from eatools.samples.layout import distinct
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 HINT = re.compile(r'"?sep=(.)"?[,;\t]*')  # Excel's
@@ -180,11 +181,9 @@ def count_titles(rows: Rows, width: int) -> int:
                 and among_names
                 and not (apart or above_header or " " in cells[0])
             ):
-                raise InputError(
-                    f"line {rows.lines[row]} ({cells[0]!r}) could be a title or a row with gaps; ",
-                    *("say ", Keyword("skip", rows.lines[row]), " to leave it out, or "),
-                    *(Keyword("skip", rows.lines[row] - 1), " to keep it"),
-                )
+                line, advice = rows.lines[row], "; say {} to leave it out, or {} to keep it"
+                problem = f"line {line} ({cells[0]!r}) could be a title or a row with gaps"
+                raise ask(problem, advice, Keyword("skip", line), Keyword("skip", line - 1))
             titles = row + 1
         elif len(cells) == width - 1 and not above_header:
             break

@@ -17,11 +17,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from eatools._asking import Format
 from eatools._atomic import PathLike
 from eatools._checks import import_extra, listed
 from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
-from eatools.samples.table import Format
 
 Source = PathLike | IO[Any]
 Sources = Source | Iterable[Source]

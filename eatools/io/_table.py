@@ -2,12 +2,13 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 
+from eatools._asking import ask
 from eatools._checks import check_choice, check_count, import_extra, listed
 from eatools._errors import InputError, Keyword
 from eatools.io._cells import Cells, read_cells
@@ -23,7 +24,7 @@ from eatools.io._source import (
     sheet_lines,
     source_name,
 )
-from eatools.samples.table import Kind, Table, distinct
+from eatools.samples.layout import Kind, Said, Table, distinct
 
 
 class TableOptions(TypedDict, total=False):
@@ -39,25 +40,36 @@ class TableOptions(TypedDict, total=False):
     na_values: Any
 
 
-@dataclass
-class Parsed:
-    """A file's cells, and the view of them through which their layout is decided."""
+class FileTable(Table):
+    """The cells of a file."""
 
-    cells: Cells
-    table: Table
-    index: bool | str | None = None  # as the user said, or as the file's quotes show
-    empty: list[int] = field(default_factory=list)  # the lines that were
+    def __init__(self, grid: Cells, header: list[str] | None, lines: Any, said: Said) -> None:
+        titles = pd.RangeIndex(grid.codes.shape[1]) if header is None else pd.Index(header)
+        super().__init__(titles, lines, said)
+        self.grid = grid
+        self.empty: list[int] = []  # the lines that were
 
-    @classmethod
-    def of(cls, cells: Cells, header: list[str] | None, lines: Any) -> "Parsed":
-        """Put a header over some cells."""
-        titles = pd.RangeIndex(cells.codes.shape[1]) if header is None else pd.Index(header)
-        return cls(cells, Table(titles, np.asarray(lines), cells.numbers_at, cells.cells_at))
+    def numbers_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self.grid.numbers[self.grid.codes_at(rows, columns)]
+
+    def cells_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self.grid.written(self.grid.codes_at(rows, columns))
+
+    def codes(self) -> np.ndarray:
+        """Return the codes of the cells held."""
+        return self.grid.codes_at(self.rows, self.columns)
+
+    def first(self, marked: np.ndarray) -> tuple[str, int]:
+        """Word the place of the first of the held cells that is marked, and give its code."""
+        row, column = divmod(int(marked.argmax()), marked.shape[1])
+        return self.place(row, self.columns[column]), self.grid.codes[
+            self.rows[row], self.columns[column]
+        ]
 
 
 def parse_table(
     source: Source,
-    kind: Kind,
+    said: Said,
     *,
     as_text: bool = False,
     header: bool | None = None,
@@ -69,19 +81,20 @@ def parse_table(
     encoding: str | None = None,
     na_values: Any = (),
     **unknown: Any,
-) -> Parsed:
+) -> FileTable:
     """Parse a file of any supported kind."""
     if unknown:
         raise TypeError(f"unexpected keyword argument {listed(unknown)}")
     check_choice("header", header, (None, True, False))
     check_choice("decimal", decimal, (None, ".", ","))
     index = index if isinstance(index, str) else check_choice("index", index, (None, True, False))
+    said, kind = replace(said, index=index), said.kind
     start = 0 if skip is None else check_count("skip", skip, 0)
     stated = frozenset(["", *map(str, [na_values] if np.isscalar(na_values) else na_values)])
     spelling = Spelling(decimal, stated if as_text else stated | MISSING, kind == "labels", as_text)
     content = read_content(source)
     if isinstance(content, bytes) and content.startswith(PARQUET) and b"\0" in content[:4096]:
-        return _parse_parquet(content, index, stated)
+        return _parse_parquet(content, said, stated)
     if is_workbook(content):
         rows = find_rows(sheet_lines(content, sheet), "\t", start)
     else:
@@ -92,19 +105,15 @@ def parse_table(
     n_titles = count_titles(rows, usual_width(list(map(len, probe)))) if skip is None else 0
     notes = [f"left out the title {rows.cells(row)[0][:40]!r}" for row in range(n_titles)]
     names, body, width = _split_header(rows.after(n_titles), header, kind, spelling.marks)
-    probe = body.probe()
-    parsed = Parsed.of(read_cells(body, width, probe, spelling), names, body.lines)
-    table, parsed.empty, parsed.index = parsed.table, rows.empty, index
-    table.marks = spelling.marks
-    table.notes += (
-        notes + left_out(list(rows.comments), "comment") + left_out(rows.empty, "empty row")
-    )
+    table = FileTable(read_cells(body, width, body.probe(), spelling), names, body.lines, said)
+    table.marks, table.empty, table.notes = spelling.marks, rows.empty, notes
+    notes += left_out(list(rows.comments), "comment") + left_out(rows.empty, "empty row")
     if not as_text:
-        _check_one_header(parsed, rows.after(n_titles), header, kind)
+        _check_one_header(table, rows.after(n_titles), header)
     if index is None and names is None and width > 1 and _only_first_is_quoted(body):
-        parsed.index = distinct(table.cells(0)) or None
+        said.index = distinct(table.cells(0)) or None
     _drop_warm_up(table, rows.comments)
-    return parsed
+    return table
 
 
 def _split_header(
@@ -152,39 +161,31 @@ def _only_first_is_quoted(rows: Rows) -> bool:
     return all(re.match(r'"[^"]+"[^"]*\d[^"]*$', text) for text in rows.texts[:20])
 
 
-def _check_one_header(parsed: Parsed, rows: Rows, stated: bool | None, kind: Kind) -> None:
+def _check_one_header(table: FileTable, rows: Rows, stated: bool | None) -> None:
     """Refuse a header that comes again lower down, a second header, and a row of units."""
-    table, cells = parsed.table, parsed.cells
-    way_out = ["; if it holds labels, ", Keyword("as_text", True)] * (kind == "labels")
-    if (
-        table.lines[0] != rows.lines[0]
-        and len(table.titles) > 1
-        and rows.texts.count(rows.texts[0]) > 1
-    ):
-        again = np.array([text == rows.texts[0] for text in rows.texts[1:]])
-        unseen = set(table.headings).difference(
-            table.cells_at(table.rows[~again][:200], table.columns).ravel()
+    grid, labels = table.grid, table.said.kind == "labels"
+    way_out, keywords = "; if it holds labels, {}" * labels, [Keyword("as_text", True)] * labels
+    headed = table.lines[0] != rows.lines[0] and len(table.titles) > 1
+    if headed and (again := np.array([text == rows.texts[0] for text in rows.texts[1:]])).any():
+        unseen = set(table.headings) - set(
+            table.cells_at(table.rows[~again][:200], table.columns).flat
         )
         if not stated or len(unseen) > 2 or not all(map(is_number, unseen)):
-            raise InputError(
-                f"line {table.lines[again.argmax()]} repeats the header; remove it", *way_out
-            )
-    first, others = cells.codes[0], cells.codes[1:100]
-    on_top = cells.is_word[first]
-    if len(others) and on_top.sum() > 1:
-        on_top &= ~np.isnan(cells.numbers[others[:20]]).all(axis=0) & ~cells.is_word[others].any(
+            problem = f"line {table.lines[again.argmax()]} repeats the header; remove it"
+            raise ask(problem, way_out, *keywords)
+    first, others = grid.codes[0], grid.codes[1:100]
+    if len(others) and (on_top := grid.is_word[first]).sum() > 1 and stated is not False:
+        on_top &= ~grid.is_word[others].any(axis=0) & ~np.isnan(grid.numbers[others[:20]]).all(
             axis=0
         )
-        words = [word for word in cells.written(first[on_top]) if not is_identifier(word)]
-        if len(words) >= max(2, len(first) / 2) and stated is not False:
-            raise InputError(
-                f"line {table.lines[0]} ({listed(words, 3)}) looks like a second header or ",
-                *(
-                    "a row of units; remove it, or start there with ",
-                    Keyword("skip", table.lines[0].item() - 1),
-                ),
-                *way_out,
+        words = [word for word in grid.written(first[on_top]) if not is_identifier(word)]
+        if len(words) >= max(2, len(first) / 2):
+            line = int(table.lines[0])
+            problem = (
+                f"line {line} ({listed(words, 3)}) looks like a second header or a row of units"
             )
+            advice = "; remove it, or start there with {}" + way_out
+            raise ask(problem, advice, Keyword("skip", line - 1), *keywords)
 
 
 def _drop_warm_up(table: Table, comments: dict[int, str]) -> None:
@@ -205,7 +206,7 @@ def _drop_warm_up(table: Table, comments: dict[int, str]) -> None:
     table.drop_rows(table.rows < n_rows, f"{min(n_rows, len(table.rows)):,} warm-up draws")
 
 
-def _parse_parquet(content: bytes, index: bool | str | None, marks: frozenset[str]) -> Parsed:
+def _parse_parquet(content: bytes, said: Said, marks: frozenset[str]) -> FileTable:
     arrow = import_extra("pyarrow", "parquet", "reading a Parquet file")
     try:
         frame = pd.read_parquet(arrow.BufferReader(content))
@@ -216,7 +217,7 @@ def _parse_parquet(content: bytes, index: bool | str | None, marks: frozenset[st
     header = list(map(str, frame.columns))
     if frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame))):
         header = ["" if name is None else str(name) for name in frame.index.names] + header
-        index = index or frame.index.nlevels == 1 or None
+        said.index = said.index or frame.index.nlevels == 1 or None
         frame = frame.reset_index(allow_duplicates=True)
     kinds = np.array([dtype.kind for dtype in frame.dtypes])
     is_text, numbers = ~np.isin(kinds, list("biuf")), np.zeros(frame.shape)
@@ -229,6 +230,6 @@ def _parse_parquet(content: bytes, index: bool | str | None, marks: frozenset[st
     text = np.array(["" if np.all(pd.isna(cell)) else str(cell) for cell in found], object)
     is_word = np.array([cell not in marks for cell in text], bool)
     words = Cells(codes.reshape(len(frame), -1), np.full(len(text), np.nan), is_word, text)
-    parsed = Parsed.of(Cells.of(numbers, words, is_text), header, range(1, len(frame) + 1))
-    parsed.index, parsed.table.marks = index, marks
-    return parsed
+    table = FileTable(Cells.of(numbers, words, is_text), header, range(1, len(frame) + 1), said)
+    table.marks = marks
+    return table

@@ -11,21 +11,29 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from eatools._asking import Format, ask
 from eatools._checks import listed
 from eatools._errors import InputError, Keyword
 from eatools._parallel import spans
 from eatools.io._coda import parse_draws, with_chain_files
 from eatools.io._source import Source, Sources, each_source, naming, source_name
-from eatools.io._table import Parsed, TableOptions
+from eatools.io._table import FileTable, TableOptions
 from eatools.io.blocks import read_weights
-from eatools.samples import CHAIN, DRAW, ELEMENT, SAMPLE, UNSTATED, WEIGHT, from_labels
+from eatools.samples import CHAIN, DRAW, ELEMENT, SAMPLE, UNSTATED, WEIGHT
 from eatools.samples.assemble import along
 from eatools.samples.chains import SETTINGS, thinned
-from eatools.samples.columns import Columns
 from eatools.samples.encode import missing_label
-from eatools.samples.layout import Layout, label_layout, with_plain_weights
+from eatools.samples.labels import partitions
+from eatools.samples.layout import (
+    Columns,
+    Layout,
+    Said,
+    are_fractions,
+    label_layout,
+    reading,
+    with_plain_weights,
+)
 from eatools.samples.sampleset import check_element_names
-from eatools.samples.table import Format, reading
 
 # Subclusters ("0,1", "2_1", "3b") and padded numbers stand beside plain numbers in real tables.
 _NUMBERED = re.compile(r"\d+(?:[,_-]\d{1,2})*[a-z]?|-\d+")
@@ -82,115 +90,96 @@ def read_labels(
     (2, ['a', 'b', 'c'])
     """
     column = weights if isinstance(weights, str) and not os.path.isfile(weights) else None
-    sources, arrays, notes = with_chain_files(each_source(path)), [], []
+    said = Said("labels", None, elements, columns, variable, column)
+    sources, arrays, notes, vocabulary = with_chain_files(each_source(path)), [], [], []
     for source, index in sources:
         with naming(source):
             try:
-                parsed = parse_draws(source, index, "labels", variable, as_text=as_text, **options)
+                table = parse_draws(source, index, said, as_text=as_text, **options)
             except InputError as error:
                 if {"sep", "header"} & {keyword.name for keyword in error.keywords}:
                     error.args += ("; if each line is a block, use ", Format("blocks"))
                 raise
-            layout = label_layout(
-                parsed.table,
-                index=parsed.index,
-                elements=elements,
-                columns=columns,
-                variable=variable,
-                weights=column,
-            )
-            arrays.append(layout.array(_labels(parsed, layout, as_text, noise, missing)))
+            if (layout := label_layout(table)).shares:
+                arrays.append(
+                    layout.array(table.numbers_at(table.rows, table.columns)) + len(vocabulary)
+                )
+                vocabulary += range(len(table.columns))
+            else:
+                labels = _labels(table, layout, as_text, noise, missing)
+                arrays.append(layout.array(_positions(labels, table.codes(), vocabulary)))
             _check_elements(arrays, sources[0][0], missing)
-            notes += parsed.table.notes
-    labels = with_plain_weights(_joined(arrays, [source for source, _ in sources]))
+            notes += table.notes
+    joined = with_plain_weights(_joined(arrays, [source for source, _ in sources]))
     if weights is not None and column is None:
         given = read_weights(weights) if isinstance(weights, str | os.PathLike) else weights
-        labels[WEIGHT] = (SAMPLE, along(given, labels.get_index(SAMPLE), "weights", SAMPLE))
-    labels = thinned(labels, burn_in, thin).assign_attrs(reading(notes))
+        joined[WEIGHT] = (SAMPLE, along(given, joined.get_index(SAMPLE), "weights", SAMPLE))
+    joined = thinned(joined, burn_in, thin).assign_attrs(reading(notes))
     with naming(sources[0][0]) if len(sources) == 1 else nullcontext():
-        return from_labels(labels, noise=noise, missing=missing)
+        return partitions(joined, noise, missing, pd.Index(vocabulary).to_numpy())
 
 
-def _labels(parsed: Parsed, layout: Layout, as_text: bool, noise: Any, missing: str | None) -> Any:
-    """Return the labels: numbers, or text with one spelling for each number if any is text."""
-    table, cells = parsed.table, parsed.cells
-    codes = cells.codes_at(table.rows, layout.columns)
-    if layout.shares:
-        return cells.numbers[codes]
-    used = np.zeros(len(cells.numbers), bool)
-    for row in np.array_split(codes, 1 + codes.size // 50_000):  # in cache
-        used[row.astype(np.intp)] = True
-    numbers = np.where(used, cells.numbers, 0)
-    words, gaps = used & cells.is_word, np.isnan(numbers) & ~cells.is_word
-
-    def first(marked: np.ndarray) -> tuple[str, str]:
-        row, column = divmod(int(marked.argmax()), marked.shape[1])
-        code = codes[row, column]
-        cell = cells.text[code] if words[code] else f"{numbers[code]:g}"
-        return table.place(row, layout.columns[column]), cell
-
-    if (
-        not as_text
-        and (
-            wrong := np.isinf(numbers) | (np.abs(numbers - np.rint(np.nan_to_num(numbers))) > 0)
-        ).any()
-    ):
-        raise InputError(
-            "{}: {} is not a cluster label, since labels are whole numbers or text, never ".format(
-                *first(wrong[codes])
-            ),
-            *("fractions. Choose the columns of labels with ", Keyword("columns"), ", or say "),
-            *(Keyword("as_text", True), " if it is a label"),
+def _labels(
+    table: FileTable, layout: Layout, as_text: bool, noise: Any, missing: str | None
+) -> Any:
+    """Give the label of each code: numbers, or if any is text, one spelling for each number."""
+    grid, codes = table.grid, table.codes()
+    used = np.zeros(len(grid.numbers), bool)
+    for rows in np.array_split(codes, 1 + codes.size // 50_000):  # in cache
+        used[rows.astype(np.intp)] = True
+    numbers = np.where(used, grid.numbers, np.nan)
+    words, plain = used & grid.is_word, ~np.isnan(numbers)
+    if not as_text and (wrong := are_fractions(numbers)).any():
+        place, code = table.first(wrong[codes])
+        problem = (
+            f"{place}: {numbers[code]:g} is not a cluster label, which is a whole number or text"
         )
-    if missing is None and gaps.any():
-        raise missing_label(f"{first(gaps[codes])[0]}: the label")
+        advice = ". Choose the columns of labels with {}, or say {} if it is one"
+        raise ask(problem, advice, Keyword("columns"), Keyword("as_text", True))
+    if missing is None and (gaps := used & ~words & ~plain).any():
+        raise missing_label(f"{table.first(gaps[codes])[0]}: the label")
     if not as_text and not words.any():
-        small = np.nanmax(np.abs(numbers), initial=0) < 2**15
-        exact = (np.float32 if small else float) if gaps.any() else np.int16 if small else np.int64
-        return _looked_up(numbers.astype(exact), codes)
-    text, plain = np.full(len(used), None), used & ~words & ~gaps
-    text[used & ~gaps] = cells.written(np.flatnonzero(used & ~gaps))
+        return numbers
+    text = np.full(len(used), None)
+    text[words | plain] = grid.written(np.flatnonzero(words | plain))
     if as_text:
-        return _looked_up(text, codes)
+        return text
     within = 1 - layout.dims.index(SAMPLE)  # the axis along one clustering
     for one, other in _near_spellings(text[words]):
-        if (
-            clash := (text == one)[codes] & (text == other)[codes].any(within, keepdims=True)
-        ).any():
-            raise InputError(
-                f"{first(clash)[0]}: {one!r} is nearly {other!r}, in the same clustering; spell ",
-                *("them alike, or say ", Keyword("as_text", True), " if they are different labels"),
+        clash = (text == one)[codes] & (text == other)[codes].any(within, keepdims=True)
+        if clash.any():
+            problem = (
+                f"{table.first(clash)[0]}: {one!r} is nearly {other!r}, in the same clustering"
             )
+            advice = "; spell them alike, or say {} if they are different labels"
+            raise ask(problem, advice, Keyword("as_text", True))
     if plain.any():  # then a word is more likely a slip or a gap than a cluster
-        odd = words.copy()
+        odd, votes = words.copy(), (plain & (numbers != -1)).astype(np.int8) - words
         odd[words] = [not _NUMBERED.fullmatch(word) and word != noise for word in text[words]]
-        n_numbers, n_words = (
-            x[codes].sum(within, keepdims=True) for x in (plain & (numbers != -1), words)
-        )
-        if (slips := odd[codes] & (n_numbers >= n_words)).any():
-            place, word = first(slips)
-            raise InputError(
-                *(
-                    f"{place}: {word!r} stands among labels that are numbers. Say ",
-                    Keyword("na_values", word),
-                ),
-                *(
-                    " if it marks a missing label, ",
-                    Keyword("noise", word),
-                    " if it marks unclustered ",
-                ),
-                *("elements, or ", Keyword("as_text", True), " if it is a label; or choose other "),
+        if (slips := odd[codes] & (votes[codes].sum(within, keepdims=True) >= 0)).any():
+            place, code = table.first(slips)
+            raise ask(
+                f"{place}: {text[code]!r} stands among labels that are numbers",
+                ". Say {} if it marks a missing label, {} if it marks unclustered elements, or {} "
+                "if it is a label; or choose other {}",
+                *(Keyword(name, text[code]) for name in ("na_values", "noise")),
+                Keyword("as_text", True),
                 Keyword("columns"),
             )
         text[plain] = [str(int(number)) for number in numbers[plain]]
-    return _looked_up(text, codes)
+    return text
 
 
-def _looked_up(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    found = np.empty(codes.shape, values.dtype)
+def _positions(labels: np.ndarray, codes: np.ndarray, vocabulary: list[Any]) -> np.ndarray:
+    """Add the labels to the vocabulary, and give each cell's position in it, or NaN."""
+    own, found = pd.factorize(labels)
+    positions = np.where(own < 0, np.nan, own + len(vocabulary))
+    vocabulary += found.astype(int if found.dtype.kind == "f" else object).tolist()
+    cells = np.empty(codes.shape, np.float32 if len(vocabulary) < 2**24 else float)
+    positions = positions.astype(cells.dtype)
     for start, stop in spans(len(codes), 50_000 // codes.shape[1]):  # in cache
-        values.take(codes[start:stop], out=found[start:stop], mode="clip")
-    return found
+        positions.take(codes[start:stop], out=cells[start:stop], mode="clip")
+    return cells
 
 
 def _near_spellings(words: np.ndarray) -> list[list[str]]:
@@ -213,9 +202,9 @@ def _check_elements(arrays: list[xr.DataArray], first: Source, missing: str | No
     if "i" in (own.dtype.kind, wanted.dtype.kind):
         raise ValueError(f"{problem}; elements without names cannot be matched")
     if missing is None:
-        raise InputError(
-            *(f"{problem}. Say ", Keyword("missing", "unobserved"), " if each file clusters its "),
-            *("own subset, or ", Keyword("missing", "drop_elements"), " to keep the common ones"),
+        advice = ". Say {} if each file clusters its own subset, or {} to keep the common ones"
+        raise ask(
+            problem, advice, *(Keyword("missing", x) for x in ("unobserved", "drop_elements"))
         )
 
 
@@ -240,13 +229,6 @@ def _joined(arrays: list[xr.DataArray], sources: list[Source]) -> xr.DataArray:
         samples[SAMPLE] = [os.path.basename(source_name(source)) for source in sources]
     if not samples[SAMPLE].is_unique:
         samples[SAMPLE] = samples.index
-    values = [
-        array.values
-        if own.equals(everyone)
-        else pd.DataFrame(array.values, columns=own).reindex(columns=everyone).to_numpy()
-        for array, own in zip(arrays, names, strict=True)
-    ]
+    values = np.concatenate([array.reindex({ELEMENT: everyone}).values for array in arrays])
     coords = {name: (SAMPLE, column.to_numpy()) for name, column in samples.items()}
-    return Layout(
-        np.arange(len(everyone)), (SAMPLE, ELEMENT), coords | {ELEMENT: everyone.to_numpy()}
-    ).array(np.concatenate(values))
+    return xr.DataArray(values, coords | {ELEMENT: everyone.to_numpy()}, (SAMPLE, ELEMENT))

@@ -6,16 +6,23 @@ from typing import Any, Unpack
 import numpy as np
 import xarray as xr
 
+from eatools._asking import ask
 from eatools._checks import check_choice
-from eatools._errors import InputError, Keyword
+from eatools._errors import Keyword
 from eatools.io._coda import parse_draws, with_chain_files
 from eatools.io._source import Sources, each_source, naming
-from eatools.io._table import Parsed, TableOptions
+from eatools.io._table import FileTable, TableOptions
 from eatools.samples import BLOCK, concat, from_labels, from_membership
 from eatools.samples.chains import thinned
-from eatools.samples.columns import Columns
-from eatools.samples.layout import Layout, lists_genes, membership_layout, with_plain_weights
-from eatools.samples.table import reading
+from eatools.samples.layout import (
+    Columns,
+    Layout,
+    Said,
+    lists_genes,
+    membership_layout,
+    reading,
+    with_plain_weights,
+)
 
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "x"], 1.0) | dict.fromkeys(
     ["false", "f", "no", "n"], 0.0
@@ -72,24 +79,14 @@ def read_membership(
     {'sample': 1, 'element': 3, 'block': 2}
     """
     check_choice("missing", missing, (None, "absent", "unobserved"))
+    said = Said("membership" if counts is None else "values", None, elements, columns, variable)
     sources, arrays, notes = with_chain_files(each_source(path)), [], []
     for source, index in sources:
         with naming(source):
-            parsed = parse_draws(
-                source, index, "membership" if counts is None else "values", variable, **options
-            )
-            layout = membership_layout(
-                parsed.table,
-                index=parsed.index,
-                elements=elements,
-                columns=columns,
-                variable=variable,
-                counts=counts,
-            )
-            arrays.append(
-                with_plain_weights(layout.array(_numbers(parsed, layout, missing, counts)))
-            )
-            notes += parsed.table.notes
+            layout = membership_layout(table := parse_draws(source, index, said, **options))
+            array = with_plain_weights(layout.array(_numbers(table, layout, missing, counts)))
+            arrays.append(from_labels(array) if layout.shares else array)
+            notes += table.notes
     if counts and recurrence_base is None:  # one base for all files
         recurrence_base = max(1.0, *(float(array.max()) for array in arrays))
     parts = []
@@ -97,60 +94,39 @@ def read_membership(
         with naming(source):
             parts.append(
                 from_membership(
-                    array if BLOCK in array.dims else from_labels(array),
+                    array,
                     block_weights=block_weights,
                     counts=counts,
                     recurrence_base=recurrence_base,
                     blocks_as_samples=blocks_as_samples,
                 )
             )
-    z = (
-        concat(parts, as_chains=arrays[0].ndim == 3, missing=missing)
-        if len(parts) > 1
-        else parts[0]
-    )
+    as_chains = len(layout.dims) == 3
+    z = concat(parts, as_chains=as_chains, missing=missing) if len(parts) > 1 else parts[0]
     return thinned(z, burn_in, thin).assign_attrs(reading(notes))
 
 
-def _numbers(parsed: Parsed, layout: Layout, missing: str | None, counts: bool | None) -> Any:
-    table, cells = parsed.table, parsed.cells
-    codes = cells.codes_at(table.rows, layout.columns)
-    numbers, words, tags = (
-        cells.numbers.copy(),
-        cells.text[cells.is_word[: len(cells.text)]],
-        lists_genes(table),
-    )
-    if tags:
-        table.notes.append(
-            "read the locus tags as presence" if not counts else "counted the locus tags"
-        )
-        numbers[~cells.is_word & np.isnan(numbers)] = 0
-        numbers[cells.is_word] = [len(re.split(r"\s*[\t,;]\s*", x)) if counts else 1 for x in words]
+def _numbers(table: FileTable, layout: Layout, missing: str | None, counts: bool | None) -> Any:
+    grid, codes, numbers = table.grid, table.codes(), table.grid.numbers.copy()
+    words = grid.written(np.flatnonzero(grid.is_word))
+    if lists_genes(table):
+        table.notes.append("counted the locus tags" if counts else "took locus tags for presence")
+        tags = [len(re.split(r"[\t,;]", x)) if re.search(r"\d", x) else np.nan for x in words]
+        numbers[np.isnan(numbers)], numbers[grid.is_word] = 0, tags if counts else np.sign(tags)
     else:
-        numbers[cells.is_word] = [_TRUTH.get(word.lower(), np.nan) for word in words]
-    values = numbers[codes]
-    if not (gaps := np.isnan(values)).any():
+        numbers[grid.is_word] = [_TRUTH.get(word.lower(), np.nan) for word in words]
+    if not (gaps := np.isnan(values := numbers[codes])).any():
         return values
-    if (unknown := gaps & cells.is_word[codes]).any():
-        row, column = np.argwhere(unknown)[0]
-        raise InputError(
-            f"{table.place(row, layout.columns[column])}: {cells.text[codes[row, column]]!r}",
-            *(" is not 0, 1, TRUE or FALSE; correct it, or choose other ", Keyword("columns")),
-        )
+    if (unknown := gaps & grid.is_word[codes]).any():
+        place, code = table.first(unknown)
+        problem = f"{place}: {grid.text[code]!r} is not 0, 1, TRUE or FALSE"
+        raise ask(problem, "; correct it, or choose other {}", Keyword("columns"))
     if missing == "absent":
         return np.where(gaps, 0, values)
-    if missing == "unobserved" and len(layout.dims) == 3:
-        return values
-    if missing == "unobserved":
-        gaps &= ~gaps.all(axis=layout.dims.index(BLOCK), keepdims=True)
+    if missing == "unobserved":  # then all of an element's cells must be empty
+        gaps &= len(layout.dims) == 2 and ~gaps.all(layout.dims.index(BLOCK), keepdims=True)
     if gaps.any():
-        row, column = np.argwhere(gaps)[0]
-        raise InputError(
-            f"{table.place(row, layout.columns[column])}: the cell is empty; say ",
-            *(Keyword("missing", "absent"), " if that means not in the block, or "),
-            *(
-                Keyword("missing", "unobserved"),
-                " if all the element's cells are empty, for it was not looked at",
-            ),
-        )
+        advice = "; say {} if that means not in the block, or {} if the element has no other cell"
+        ways = (Keyword("missing", way) for way in ("absent", "unobserved"))
+        raise ask(f"{table.first(gaps)[0]}: the cell is empty", advice, *ways)
     return values

@@ -6,11 +6,12 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from eatools._errors import InputError, Keyword
+from eatools._asking import ask
+from eatools._errors import Keyword
 from eatools.io._numbers import LARGEST_WHOLE, is_identifier
 from eatools.io._source import Source, naming
 from eatools.io._table import TableOptions, parse_table
-from eatools.samples.table import Table, check_first_column, name_rows
+from eatools.samples.layout import Said, Table, check_no_counter, name_rows, reading
 
 _WITH_UNIT = re.compile(r"-?[\d.,]+( [^\s\d]{1,5}|%)|-?[$€£¥] ?-?[\d.,]+")
 _ACCOUNTING = re.compile(r"\([\d.,]+\)|[\d.,]+-")
@@ -60,12 +61,10 @@ def read_table(
     007    0.25     3
     """
     with naming(path):
-        parsed = parse_table(path, "values", as_text=as_text, **options)
-        table, cells = parsed.table, parsed.cells
-        name_rows(table, "values", parsed.index)
-        if parsed.index is None:
-            check_first_column(table, "values")
-        codes = cells.codes_at(table.rows, table.columns)
+        table = parse_table(path, Said("values"), as_text=as_text, **options)
+        name_rows(table)
+        check_no_counter(table, first_only=True)
+        cells, codes = table.grid, table.codes()
         numbers, is_word = cells.numbers[codes], cells.is_word[codes]
         is_text = is_word.any(axis=0) | as_text
         text = cells.written(codes[:, is_text])
@@ -81,14 +80,14 @@ def read_table(
         pd.DataFrame(part, columns=np.flatnonzero(at), copy=False) for part, at in parts if at.any()
     ]
     frame = pd.concat(frames, axis=1).sort_index(axis=1) if len(frames) > 1 else frames[0]
-    frame.index, frame.columns = table.index, table.titles_of(table.columns)
+    frame.index, frame.columns = table.names, table.column_names
     if groups:
         runs = np.unique(
-            np.searchsorted(parsed.empty, table.lines[table.rows]), return_inverse=True
+            np.searchsorted(table.empty, table.lines[table.rows]), return_inverse=True
         )[1]
         frame.index = pd.MultiIndex.from_arrays([pd.Index(runs, name="group"), frame.index])
         table.notes = [note for note in table.notes if "empty row" not in note]
-    frame.attrs = {**table.attrs}
+    frame.attrs = {**reading(table.notes)}
     return frame
 
 
@@ -116,11 +115,8 @@ def _check_numbers(
     classes = (values % 1 == 0).all() and 2 * len(np.unique(values)) <= len(values)
     classes = classes and all(re.fullmatch(r"\D*|\d+(,\d\d?|\w*)", word) for word in text[rows])
     if 0 < len(rows) <= len(values) and not classes:
-        raise InputError(
-            f"{table.place(rows[0], column)}: {text[rows[0]]!r} is not a number, as the rest ",
-            *(
-                "of the column is; correct it, or name it in ",
-                Keyword("na_values"),
-                " if it marks a missing value",
-            ),
+        problem = (
+            f"{table.place(rows[0], column)}: {text[rows[0]]!r} is not a number, as the rest are"
         )
+        advice = "; correct it, or name it in {} if it marks a missing value"
+        raise ask(problem, advice, Keyword("na_values"))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from eatools._asking import ask, either
 from eatools._checks import check_choice, listed, shown
 from eatools._errors import InputError, Keyword
 from eatools.samples.assemble import flat_coords
@@ -70,6 +71,8 @@ def _stacked(draws: Any) -> Any:
     """Make one array of a list of draws. Tables of probabilities may differ in width."""
     if not isinstance(draws, list | tuple):
         return draws
+    if any(hasattr(draw, "columns") or hasattr(draw, "dims") for draw in draws):
+        raise TypeError("tables with names are joined by them: build each, and pass all to concat")
     parts = [np.asarray(draw) for draw in draws]
     if parts and all(part.ndim == 2 and part.dtype.kind == "f" for part in parts):
         width = max(part.shape[1] for part in parts)
@@ -111,11 +114,11 @@ def _has_chains(arrays: dict[Any, np.ndarray], variable: str | None) -> bool:
         return True
     if (array.sum(axis=2) == 1).all() or array.dtype == bool:
         return False
-    raise InputError(
-        f"an array of 0 and 1 with the shape {array.shape} could be labels or a feature matrix; ",
-        *("pass ", Keyword("chains", True), " to from_posterior for (chain, draw, element), or "),
-        *(Keyword("chains", False), " for (draw, element, block)"),
+    problem = (
+        f"an array of 0 and 1 with the shape {array.shape} could be labels or a feature matrix"
     )
+    advice = "; give from_posterior {} for (chain, draw, element), or {} for (draw, element, block)"
+    raise ask(problem, advice, *either("chains"))
 
 
 def _are_logarithms(array: xr.DataArray) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eatools._asking import ask
 from eatools._checks import shown
 from eatools._errors import InputError, Keyword
 from eatools._parallel import spans, thread_map
@@ -38,6 +39,7 @@ class LabelRules:
     noise: Any
     missing: str | None
     place: Callable[[int, int], str]
+    vocabulary: np.ndarray | None = None  # if the values are only positions in it
 
 
 def gaps_in(values: np.ndarray) -> np.ndarray:
@@ -51,21 +53,19 @@ def gaps_in(values: np.ndarray) -> np.ndarray:
 
 def missing_label(subject: str) -> InputError:
     """Ask what it means that ``subject``, a label, is missing."""
-    return InputError(
-        f"{subject} is missing. Say what that means: ",
-        *(Keyword("missing", "unobserved"), " (not sampled, so no evidence either way), "),
-        *(Keyword("missing", "singleton"), " (a block of its own), "),
-        *(Keyword("missing", "absent"), " (in no block), "),
-        *(Keyword("missing", "drop_samples"), " or ", Keyword("missing", "drop_elements")),
+    advice = (
+        ". Say what that means: {} (not sampled, so no evidence either way), {} (a block of its "
+        "own), {} (in no block), {} or {}"
     )
+    return ask(f"{subject} is missing", advice, *(Keyword("missing", way) for way in MISSING))
 
 
 def _minus_one(subject: str) -> InputError:
-    return InputError(
-        *(f"{subject} is -1. Pass ", Keyword("noise", -1)),
-        " if it marks unclustered elements (each becomes a block of its own), or ",
-        *(Keyword("noise", None), " if it is an ordinary label"),
+    advice = (
+        ". Pass {} if it marks unclustered elements (each becomes a block of its own), or {} if it "
+        "is an ordinary label"
     )
+    return ask(f"{subject} is -1", advice, Keyword("noise", -1), Keyword("noise", None))
 
 
 def encode(
@@ -94,6 +94,8 @@ def _encode_rows(
     from eatools.samples._kernels import ABSENT, ALONE, number_blocks
 
     codes, distinct = _codes(values)
+    if rules.vocabulary is not None:
+        distinct = rules.vocabulary[distinct.astype(int)]
 
     def refuse(is_bad: np.ndarray, problem: str | Callable[[str], InputError]) -> None:
         if is_bad.any() and (cells := is_bad[codes]).any():

@@ -10,14 +10,13 @@ import xarray as xr
 from eatools._checks import check_choice, shown
 from eatools.samples.assemble import flat_coords, labelled, weight_coords
 from eatools.samples.chains import SETTINGS
-from eatools.samples.columns import Columns
 from eatools.samples.duck import CompactArray
 from eatools.samples.encode import MISSING, UNSTATED, LabelRules, encode, gaps_in
+from eatools.samples.layout import READING, Columns, Said
 from eatools.samples.names import BLOCK, BLOCK_NAME, CHAIN, DRAW, ELEMENT, OBSERVED, SAMPLE, WEIGHT
 from eatools.samples.orientation import oriented
 from eatools.samples.sampleset import compact, standard_form
 from eatools.samples.storage import LabelStore, label_dtype
-from eatools.samples.table import READING
 
 
 def from_labels(
@@ -60,16 +59,23 @@ def from_labels(
     >>> dict(z.sizes)
     {'sample': 2, 'element': 3, 'block': 2}
     """
+    column, weights = (weights, None) if isinstance(weights, str) else (None, weights)
+    array = oriented(table, elements, Said("labels", None, None, columns, variable, column))
+    array = array.assign_coords(weight_coords(weights, array.get_index(SAMPLE), array.coords))
+    return partitions(array, noise, missing)
+
+
+def partitions(
+    array: xr.DataArray, noise: Any, missing: str | None, vocabulary: np.ndarray | None = None
+) -> xr.DataArray:
+    """Build a sample array from (sample, element) labels, or their positions in a vocabulary."""
     if missing is not None:
         check_choice("missing", missing, MISSING)
     if noise is True or np.ndim(noise) or isinstance(noise, Set):
         raise TypeError(
             f"noise must be the one label that marks noise, as in noise=-1, not {noise}"
         )
-    column, weights = (weights, None) if isinstance(weights, str) else (None, weights)
-    array = oriented(table, elements, columns, variable, column)
     attrs = {READING: array.attrs[READING]} if READING in array.attrs else {}
-    array = array.assign_coords(weight_coords(weights, array.get_index(SAMPLE), array.coords))
     if missing in ("drop_samples", "drop_elements"):
         array = _without_gaps(array, SAMPLE if missing == "drop_samples" else ELEMENT)
     samples, names = array.get_index(SAMPLE), array.get_index(ELEMENT)
@@ -77,7 +83,7 @@ def from_labels(
     def place(row: int, column: int) -> str:
         return f"sample {shown(samples[row])}, element {shown(names[column])}"
 
-    rules, coords = LabelRules(noise, missing, place), flat_coords(array)
+    rules, coords = LabelRules(noise, missing, place, vocabulary), flat_coords(array)
     if array.chunks is not None:
         if missing == "unobserved":
             coords[OBSERVED] = ~_gaps(array).variable

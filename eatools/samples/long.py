@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from eatools._asking import ask
 from eatools._checks import check_choice, listed, shown
-from eatools._errors import InputError, Keyword
+from eatools._errors import Keyword
 from eatools._labels import is_numbered
 from eatools.samples.assemble import finish
 from eatools.samples.blocks import observed_coords
@@ -162,11 +163,9 @@ def _column_of_values(
             if name == "member" or not any(_follows(spare[name], by) for by in (elements, blocks))
         ]
     if len(found) > 1 or (found and not is_grid):
-        raise InputError(
-            f"the column {shown(found[0])} may say whether each element is in the block; pass ",
-            *(Keyword("occurrences", found[0]), " if so, or "),
-            *(Keyword("occurrences", False), " if every row is a membership"),
-        )
+        problem = f"the column {shown(found[0])} may say whether each element is in the block"
+        advice = "; pass {} if so, or {} if every row is a membership"
+        raise ask(problem, advice, Keyword("occurrences", found[0]), Keyword("occurrences", False))
     return found[0] if found else None
 
 
@@ -204,10 +203,8 @@ def _one_per_group(column: pd.Series, groups: np.ndarray, what: str, keyword: st
     values = column.to_numpy(float)
     firsts = values[np.unique(groups, return_index=True)[1]]
     if (differs := values != firsts[groups]).any():
-        raise InputError(
-            f"column {shown(column.name)} changes within one {what}, at row "
-            f"{shown(column.index[differs.argmax()])}, so it is not the {what}'s weight. Pass ",
-            *(Keyword("occurrences", column.name), " if it holds occurrence numbers, or "),
-            *(Keyword(keyword, False), " to ignore it"),
-        )
+        row = shown(column.index[differs.argmax()])
+        problem = f"column {shown(column.name)} changes within one {what}, at row {row}"
+        advice = "; pass {} if it holds occurrence numbers, or {} to ignore it"
+        raise ask(problem, advice, Keyword("occurrences", column.name), Keyword(keyword, False))
     return firsts

@@ -18,8 +18,8 @@ from eatools.samples.assemble import (
     weight_coords,
 )
 from eatools.samples.combine import in_order_of
-from eatools.samples.counters import drop_margins
 from eatools.samples.dense import check_numbers, content_of, store_of_entries
+from eatools.samples.layout import READING, FrameTable, Said, drop_margins, drop_total_row, reading
 from eatools.samples.names import (
     BLOCK,
     BLOCK_WEIGHT,
@@ -31,7 +31,6 @@ from eatools.samples.names import (
 )
 from eatools.samples.sampleset import Axes, axes_of, observed_coordinate, standard_form
 from eatools.samples.storage import Store
-from eatools.samples.table import READING, Table, name_rows
 
 
 def from_membership(
@@ -152,10 +151,10 @@ def _from_lists(table: Any) -> np.ndarray:
 
 
 def _from_frame(frame: pd.DataFrame) -> xr.DataArray:
-    view = Table.of(frame)
+    view = FrameTable(frame, Said("membership", columns="*"))
     if frame.size:
-        name_rows(view, "membership", index=False)
-        drop_margins(view, "*")
+        drop_total_row(view)
+        drop_margins(view)
     if (len(view.rows), len(view.columns)) != frame.shape:
         frame = frame.iloc[view.rows, view.columns]
     if frame.index.name == BLOCK or frame.columns.name == ELEMENT:
@@ -169,7 +168,7 @@ def _from_frame(frame: pd.DataFrame) -> xr.DataArray:
     if values.dtype == object:
         values = frame.to_numpy(float, na_value=np.nan)
     coords = index_coords(frame.index, ELEMENT) | index_coords(frame.columns, BLOCK)
-    return _as_data_array(xr.DataArray(values, coords, (ELEMENT, BLOCK), attrs=view.attrs))
+    return _as_data_array(xr.DataArray(values, coords, (ELEMENT, BLOCK), attrs=reading(view.notes)))
 
 
 def _weight_table(block_weights: Any, axes: Axes) -> np.ndarray:

@@ -11,54 +11,51 @@ from eatools._checks import check_choice, listed
 from eatools._errors import InputError, Keyword
 from eatools.samples.assemble import flat_coords, index_coords
 from eatools.samples.chains import SETTINGS
-from eatools.samples.columns import Columns
 from eatools.samples.draws import as_samples, chosen_variable
 from eatools.samples.layout import (
     SIDES,
+    FrameTable,
+    Said,
     either_way_round,
     label_layout,
+    reading,
     side_by_axes,
     with_plain_weights,
 )
 from eatools.samples.names import CHAIN, DRAW, ELEMENT, SAMPLE
-from eatools.samples.table import Table
 
 
-def oriented(
-    table: Any, elements: Any, columns: Columns | None, variable: str | None, weights: str | None
-) -> xr.DataArray:
+def oriented(table: Any, elements: Any, said: Said) -> xr.DataArray:
     """Return the table as a (sample, element) DataArray with names along both."""
     if isinstance(elements, set | frozenset):
         raise TypeError("elements must be a list of names, one for each column; a set has no order")
     names = None if elements is None or isinstance(elements, str) else list(elements)
-    side = check_choice("elements", "columns" if names is not None else elements, (None, *SIDES))
+    said.elements = check_choice(
+        "elements", elements if names is None else "columns", (None, *SIDES)
+    )
     if _is_posterior(table):
-        table, variable = as_samples(chosen_variable(table, variable)), None
+        table, said.variable = as_samples(chosen_variable(table, said.variable)), None
         if table.ndim == 3:
             raise ValueError("these are memberships, not labels; from_membership takes them")
     # The entries of Series are all labels, and so are those of a table that names both its axes.
-    inspect = isinstance(table, pd.DataFrame) and names is None
-    inspect = inspect and not (table.columns.name == ELEMENT and any(table.index.names))
+    open_to_doubt = isinstance(table, pd.DataFrame) and names is None
+    open_to_doubt = open_to_doubt and not (table.columns.name == ELEMENT and any(table.index.names))
     table = table if hasattr(table, "ndim") else _rectangular(table)
     if table.ndim not in (1, 2):
         raise ValueError(f"a table of labels has 2 dimensions, not {table.ndim}")
     if not table.size:
         raise ValueError(f"the table of labels is empty: its shape is {table.shape}")
-    given = {"columns": columns, "variable": variable, "weights": weights}
-    wanted = [name for name, value in given.items() if value is not None]
-    if isinstance(table, pd.DataFrame) and (inspect or wanted):
-        view = Table.of(table)
-        layout = label_layout(
-            view, elements=side, columns=columns, variable=variable, weights=weights
-        )
-        whole = (len(view.rows), len(layout.columns)) == table.shape and not wanted
-        whole = whole and (np.diff(layout.columns) > 0).all()
-        values = table.to_numpy() if whole else view.cells_at(view.rows, layout.columns)
-        array = with_plain_weights(layout.array(values)).assign_attrs(view.attrs)
+    wanted = [
+        name for name in ("columns", "variable", "weights") if getattr(said, name) is not None
+    ]
+    if isinstance(table, pd.DataFrame) and (open_to_doubt or wanted):
+        layout = label_layout(view := FrameTable(table, said))
+        array = with_plain_weights(layout.array(view.cells_at(view.rows, view.columns)))
+        array = array.assign_attrs(reading(view.notes))
     elif wanted:
         raise InputError(Keyword(wanted[0]), " chooses among the columns of a DataFrame")
     else:
-        array = _by_axes(table, side).assign_attrs(getattr(table, "attrs", {}))
+        array = _by_axes(table, said.elements).assign_attrs(getattr(table, "attrs", {}))
     if names is None:
         return array
     if len(names) != array.sizes[ELEMENT]:
@@ -67,16 +64,15 @@ def oriented(
 
 
 def _is_posterior(table: Any) -> bool:
-    """Recognise a dict of arrays, three axes or more, and a list of tables."""
-    if isinstance(table, Mapping):
-        return (
-            bool(table)
-            and all(np.ndim(x) > 1 or hasattr(x, "shape") for x in table.values())
-            and any(np.ndim(x) > 1 for x in table.values())
-        )
-    if isinstance(table, list | tuple):
-        return bool(table) and getattr(table[0], "ndim", 0) > 1
-    return getattr(table, "ndim", 0) > 2
+    """Recognise three axes or more, and a list or dict that holds tables."""
+    parts = (
+        table.values()
+        if isinstance(table, Mapping)
+        else table[:1]
+        if isinstance(table, list | tuple)
+        else ()
+    )
+    return getattr(table, "ndim", 0) > 2 or any(getattr(part, "ndim", 0) > 1 for part in parts)
 
 
 def _by_axes(table: Any, side: str | None) -> xr.DataArray:

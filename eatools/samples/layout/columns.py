@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from eatools._asking import Format, ask
 from eatools._checks import listed
 from eatools._errors import InputError, Keyword
-from eatools.samples.table import Format, Table, family
+from eatools.samples.layout.table import Table, are_fractions, family
 
 Columns = str | re.Pattern[str] | Iterable[str | int | re.Pattern[str]]
 Variable = dict[tuple[int, ...], int]  # subscripts -> column
@@ -20,32 +23,30 @@ _CHAIN_LAST = re.compile(r"(.+[\].])\.(\d+)")  # as R and pandas tell repeated n
 _ASSAY = re.compile(r"\w*snn_(?=res\.)")  # Seurat has put this before res.0.5 since version 3
 
 
-def as_list(columns: Columns | None) -> list[str | int | re.Pattern[str]]:
-    """Return one name or pattern, or several, as a list."""
-    if columns is None:
-        return []
-    return [columns] if isinstance(columns, str | int | re.Pattern) else list(columns)
+def _patterns(table: Table) -> list[Any]:
+    columns = table.said.columns
+    return [columns] if isinstance(columns, str | int | re.Pattern | None) else list(columns)
 
 
-def matching(table: Table, columns: Columns) -> np.ndarray:
-    """Find columns by name, by wildcards for a whole name, or by compiled regular expression."""
-    by_name = defaultdict(list)
+def named_outright(table: Table) -> set[str]:
+    """Return the names that the user chose, which are then data whatever they look like."""
+    return set(map(str, _patterns(table)))
+
+
+def matching(table: Table) -> np.ndarray:
+    """Find the chosen columns: by name, by wildcards for a whole name, or by compiled pattern."""
+    by_name, chosen = defaultdict(list), []
     for at, name in zip(table.columns.tolist(), table.held, strict=True):
         by_name[name].append(at)
-    chosen: list[int] = []
-    for pattern in as_list(columns):
-        names = [str(pattern)] if str(pattern) in by_name else _search(pattern, by_name)
-        if not names:
+    for pattern in _patterns(table):
+        if not (names := [str(pattern)] if str(pattern) in by_name else _search(pattern, by_name)):
             text = getattr(pattern, "pattern", pattern)
-            wider = _search(f"*{text}*", by_name)
-            raise InputError(
-                f"no column matches {text!r}; there are {listed(families(by_name), 12)}",
-                *[
-                    ". Patterns match whole names: try ",
-                    Keyword("columns", f"*{text}*".replace("**", "*")),
-                ]
-                * bool(wider),
-            )
+            problem = f"no column matches {text!r}; there are {listed(families(by_name), 12)}"
+            if _search(wider := f"*{text}*".replace("**", "*"), by_name):
+                raise ask(
+                    problem, ". Patterns match whole names: try {}", Keyword("columns", wider)
+                )
+            raise ValueError(problem)
         chosen += sorted(at for name in names for at in by_name[name])
     if not chosen:
         raise InputError(Keyword("columns"), " is empty")
@@ -92,7 +93,7 @@ def split_chains(table: Table) -> dict[int, list[int]]:
         raise ValueError("the chains stand side by side, but they do not have the same columns")
     for name in shared:
         table.headings[first[name]] = name
-    table.titles = type(table.titles)(table.headings)
+    table.titles = pd.Index(table.headings)
     table.columns = np.array([first[name] for name in shared])
     return {number: [chain[name] for name in shared] for number, chain in chains.items()}
 
@@ -114,14 +115,14 @@ def is_plainly_sampled(table: Table) -> bool:
     return "lp__" in table.held or sum(bool(_SUBSCRIPTED.fullmatch(x)) for x in marked) > 1
 
 
-def sampler_variable(table: Table, variable: str | None, ndim: int) -> Variable | None:
-    """Return the columns of a vector or matrix in order; None if this is no sampler's table."""
+def sampler_variable(table: Table, ndim: int) -> Variable:
+    """Return the columns of a vector or matrix in order; none if this is no sampler's table."""
     variables, plain = _variables(table) if table.has_header else {}, is_plainly_sampled(table)
-    if variable is None:
+    if (variable := table.said.variable) is None:
         arrays = [found for found in variables.values() if len(found) > 1 and () not in found]
         from_the_start = sum(len(found) for found in arrays if max(min(found)) <= 1)
         if not variables or not (plain or 2 * from_the_start > len(table.columns)):
-            return None
+            return {}
         variable = _only_fitting(table, variables, ndim, plain)
         if rest := [name for name in variables if name != variable and not name.endswith("__")]:
             table.notes.append(f"left out the variable{'s' * (len(rest) > 1)} {listed(rest)}")
@@ -139,19 +140,16 @@ def sampler_variable(table: Table, variable: str | None, ndim: int) -> Variable 
 
 def _only_fitting(table: Table, variables: dict[str, Variable], ndim: int, plain: bool) -> str:
     values = table.probe()
-    whole = (np.isnan(values) | (np.isfinite(values) & (values == np.rint(values)))).all(axis=0)
     known = set(table.columns[~np.isnan(values).all(axis=0)].tolist())
-    whole_columns = set(table.columns[whole].tolist())
+    whole_columns = set(table.columns[~are_fractions(values).any(axis=0)].tolist())
     own = [name for name in variables if not name.endswith("__")]
     fitting = [name for name in own if whole_columns.issuperset(variables[name].values())]
     fitting = [name for name in fitting if known & {*variables[name].values()}] or fitting
     if plain:  # then a single number is no element, and a matrix no vector
         fitting = [name for name in fitting if len(min(variables[name])) == ndim] or fitting
     if len(own) > 1 and len(fitting) != 1:
-        raise InputError(
-            f"{'several variables hold' if fitting else 'no variable holds'} whole numbers; "
-            f"choose among {listed(fitting or own, 12)} with ",
-            *(Keyword("variable"), ", or say ", Keyword("columns", "*")),
-            " if every column is an element",
-        )
+        which = "several variables hold" if fitting else "no variable holds"
+        problem = f"{which} whole numbers; choose among {listed(fitting or own, 12)}"
+        advice = " with {}, or say {} if every column is an element"
+        raise ask(problem, advice, Keyword("variable"), Keyword("columns", "*"))
     return (fitting or own or [""])[0]

@@ -1,0 +1,225 @@
+"""Take out the columns that describe a table's rows: chains, draws, settings, weights, totals."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eatools._asking import ask
+from eatools._checks import listed
+from eatools._errors import InputError, Keyword
+from eatools.samples.layout.columns import is_plainly_sampled, named_outright
+from eatools.samples.layout.row_names import TOTAL, UNNAMED, first_column_question, is_total
+from eatools.samples.layout.table import Table, are_fractions, distinct, is_count, is_whole
+from eatools.samples.names import CHAIN, DRAW, WEIGHT
+
+LOG_WEIGHT = "log_weight"  # until all files are joined, and can share one scale
+# Each group is the name of the coordinate that such a column becomes.
+_ROLE = re.compile(
+    r"(?P<k>k|n(?:um)?[._ ]?(?:clusters|components))|\.?(?:(?P<chain>chain)"
+    r"|(?P<draw>iter|iteration|draw|sweep|step)|(?P<resolution>res|resolution)"
+    r"|(?P<seed>(?:random[._ ]?)?seed|random[._ ]?state)|(?P<method>method|algorithm)"
+    r"|(?P<run>run|rep|replicate|repeat|repetition|restart|trial|fold|bootstrap)"
+    r"|(?P<none>sample|id|idx|index|level_\d|row|(?-i:[Nn]o)\.?|#))"
+    r"(?:__|[._ ]?(?:id|idx|index|no|num|number))?",
+    re.I,
+)
+_WEIGHT = re.compile(r"\.?(log[._ ]?w|(log[._ ]?)?weights?)", re.I)
+_LOGARITHM = re.compile(r"(.*[._ ])?(log|ln)([._ ].*|w|weights?)?|lw", re.I)
+_TIME = re.compile(r"t|(time|day|hour|minute|week|month|year|step).*", re.I)
+
+
+def role(title: Any) -> str | None:
+    """Return the coordinate that a title announces; "none" for a bare counter, id or total."""
+    if match := _ROLE.fullmatch(str(title)):
+        return match.lastgroup
+    return "none" if UNNAMED.fullmatch(str(title)) or TOTAL.fullmatch(str(title)) else None
+
+
+def _question(table: Table, at: int, doubt: str) -> InputError:
+    advice = "; remove it, choose the columns with {}, or take them all with {}"
+    return ask(f"{table.column(at)} {doubt}", advice, Keyword("columns"), Keyword("columns", "*"))
+
+
+def _titled(table: Table) -> dict[int, str]:
+    """Give the role of each column whose title announces one, unless it was asked for by name."""
+    held, found, exempt = table.held, {}, named_outright(table)
+    # K is a sampler's own variable, and beside J a letter like any other.
+    if is_plainly_sampled(table) or any(x in ("j", "J") or x.endswith(".1") for x in held):
+        exempt |= {"k", "K"}
+    for place, (at, title) in enumerate(zip(table.columns.tolist(), held, strict=True)):
+        if title and any(title == table.headings[earlier] for earlier in found):
+            break  # a second "chain" is an element, and so is all that follows
+        # Only in front does an empty title mark a level of an index.
+        if title not in exempt and (name := role(title)) and (title or place == len(found)):
+            found[at] = name
+    return found
+
+
+def take_counters(table: Table) -> dict[str, np.ndarray]:
+    """Turn the columns whose titles and values show them to be bookkeeping into coordinates."""
+    found, taken = _titled(table), {}
+    if table.name_column is not None and (name := role(table.names.name)):
+        taken[table.name_column] = name
+    in_company = len({*found.values(), *map(role, table.names.names)} - {"none", None}) > 1
+    others = np.setdiff1d(table.columns, list(found))
+    for at, name in found.items():
+        plain = is_plainly_sampled(table) or (in_company and name in (CHAIN, DRAW, "k"))
+        if others.size and (plain or _is_bookkeeping(table, at, name, others)):
+            taken[at] = name
+        elif table.said.columns is None and not are_fractions(table.probe()).any():
+            raise _question(table, at, "may describe the samples or be an element")
+    titles = listed(table.headings[at] for at in taken)
+    table.drop_columns(list(taken), f"took {titles} to describe the samples")
+    coords = {name: _values(table, at) for at, name in reversed(taken.items()) if name != "none"}
+    if CHAIN in coords and DRAW not in coords:
+        coords[DRAW] = pd.Series(coords[CHAIN]).groupby(coords[CHAIN]).cumcount().to_numpy()
+    return coords
+
+
+def _values(table: Table, at: int) -> np.ndarray:
+    """Read a column as numbers if it can be; a gap is a spreadsheet's merged cell."""
+    cells = table.cells(at) if table.words(at) else table.numbers(at)
+    values = cells[
+        np.maximum.accumulate(
+            np.arange(len(cells)) * ~pd.Series(cells).isin(["", np.nan, None]).to_numpy()
+        )
+    ]
+    whole = values.dtype.kind == "f" and is_whole(values) and abs(values).max() < 2**53
+    return values.astype(np.int64) if whole else values
+
+
+def _is_bookkeeping(table: Table, at: int, name: str, others: np.ndarray) -> bool:
+    """Counters and settings are unlike the labels, or else balanced or sorted."""
+    values, cells = _values(table, at), table.cells_at(table.top, others)
+    if len(table.headings[at]) == 1 and values.dtype.kind == "i":  # k must count the clusters
+        return list(map(len, map(set, cells))) == values[: len(cells)].tolist()
+    if values.dtype.kind == "i":
+        unlike = values.min() > np.nanmax(table.numbers_at(table.top, others), initial=-np.inf)
+    else:
+        unlike = set(table.cells(at)).isdisjoint(cells.ravel().tolist())
+    counts = pd.Series(values).value_counts()
+    orderly = counts.nunique() == 1 or pd.Index(values).is_monotonic_increasing
+    return bool(unlike or (orderly and (len(counts) > 1 or name == CHAIN)))
+
+
+def take_weights(table: Table) -> dict[str, np.ndarray]:
+    """Take out the column of weights. Only R's ``.log_weight`` is taken unasked."""
+    held = table.held
+    if (title := table.said.weights or ".log_weight") in held:
+        at, logarithms = table.columns[held.index(title)], bool(_LOGARITHM.fullmatch(title))
+        table.drop_columns([at], f"took {'log ' * logarithms}weights from {table.column(at)}")
+        return {LOG_WEIGHT if logarithms else WEIGHT: table.numbers(at)}
+    if table.said.weights is not None:
+        what = "column" if table.in_memory else "file or column"
+        raise InputError(Keyword("weights", title), f" names no {what}; there are {listed(held)}")
+    doubtful = [] if table.said.columns is not None else list(filter(_WEIGHT.fullmatch, held))
+    if doubtful and table.said.kind == "labels":
+        problem = f"the column {doubtful[0]!r} may be weights or an element"
+        advice = "; say {}, or choose the elements with {}"
+        raise ask(problem, advice, Keyword("weights", doubtful[0]), Keyword("columns"))
+    return {}
+
+
+def drop_margins(table: Table) -> None:
+    """Leave out the totals and counters of a membership table, and ask about those unexplained."""
+    found = [at for at in _titled(table) if len(table.headings[at]) > 1]
+    rest = np.setdiff1d(table.columns, found)
+
+    def adds_up(at: int) -> bool:  # the others, or just those that are not 0
+        others = np.nan_to_num(table.numbers_at(table.top, rest[rest != at]))
+        total = table.numbers(at)[: len(others)]
+        return any(np.allclose(total, part.sum(axis=1)) for part in (others, others > 0))
+
+    for at in found:
+        title, values = table.headings[at], table.numbers(at)
+        total, binary = TOTAL.fullmatch(title), not (values > 1).any()
+        if (
+            (adds_up(at) and is_total(title, values))
+            if total
+            else (distinct(values) and not binary)
+        ):
+            table.drop_columns([at], f"left out {table.column(at)}{', of totals' * bool(total)}")
+        elif not binary and table.said.columns is None:
+            raise _question(table, at, "may be a total or a counter, but its values do not show it")
+    if table.said.columns is None and min(len(table.columns), len(table.rows)) > 3:
+        at = table.columns[largest := np.nansum(table.probe(), axis=0).argmax()]
+        if table.numbers(at).max() > 1 and table.strangers()[largest] and adds_up(at):
+            raise _question(table, at, "is the sum of the others")
+
+
+def check_no_counter(table: Table, first_only: bool = False) -> None:
+    """Ask about a column whose title says nothing, but whose values are unlike all the others."""
+    if min(len(table.columns), len(table.rows)) < 2 or not (lone := table.strangers()).any():
+        return
+    said, values = table.said, table.probe()
+    unnamed = table.name_column is None and table.columns[0] == 0 and not table.in_memory
+    if unnamed and said.index is None and lone[0]:
+        _check_first_column(table, values)
+    if first_only:
+        return
+    lone[0] &= said.index is not False
+    n_rows, values = len(values), np.nan_to_num(values, posinf=0, neginf=0)
+    highest, steps = values.max(axis=0), np.diff(values, axis=0)
+    unique = (np.diff(np.sort(values, axis=0), axis=0) > 0).all(axis=0)
+    even = unique & (steps == steps[0]).all(axis=0)
+    suspects = (
+        lone & (even | (highest >= np.sort(highest)[-3:][0])) & ~are_fractions(values).any(axis=0)
+    )
+    for at in np.flatnonzero(suspects)[:20]:
+        column, rest = values[:, at], (np.arange(len(lone)) != at) & ~(unique & (n_rows > 5))
+        ceiling = highest[rest].max() if rest.any() else np.inf
+        above = column[column > ceiling]
+        counts = (even[at] and n_rows > 5 and rest.any()) or (
+            is_count(column) and n_rows > 3 and above.size
+        )
+        large = len(set(above)) > 4 and 2 * len(above) > n_rows
+        far = unique[at] and n_rows > 2 and column.min() > 10 * (ceiling + 1)
+        if counts or (said.kind != "values" and (large or far)):
+            raise _question(
+                table, table.columns[at], f"{_start(column)} looks like a counter or an id"
+            )
+    if said.kind == "labels" and n_rows > 5 and (wordy := lone & ~values.any(axis=0)).any():
+        cells = table.cells_at(table.top, table.columns)
+        own = [at for at in np.flatnonzero(wordy) if distinct(cells[:, at].tolist())]
+        if len(own) == 1 and set(cells[:, own[0]]).isdisjoint(
+            np.delete(cells, own, axis=1).ravel()
+        ):
+            raise _question(
+                table, table.columns[own[0]], "looks like an id, for no word in it recurs"
+            )
+
+
+def _start(values: np.ndarray) -> str:
+    return f"({', '.join(f'{value:g}' for value in values[:3])}, ...)"
+
+
+def _check_first_column(table: Table, values: np.ndarray) -> None:
+    """Row numbers stand in a file's first column so often that less evidence raises the doubt."""
+    first, known, bare = (
+        table.numbers(0),
+        values[:, 1:][np.isfinite(values[:, 1:])],
+        not table.has_header,
+    )
+    run, labels = pd.unique(first), table.said.kind != "values"
+    rising = bool((np.diff(run) > 0).all())
+    restarts = rising and 2 < len(run) < len(first) and (first == np.resize(run, len(first))).all()
+    if restarts and bare and labels and len(table.columns) == 2:
+        problem = "this looks like a CODA chain, with an iteration and a value on each line"
+        raise ask(problem, "; give its CODA index too, or say {} if not", Keyword("index", False))
+    if len(run) < len(first) or not is_whole(first) or _TIME.fullmatch(table.headings[0]):
+        return
+    ceiling = np.abs(known).max(initial=0)
+    unlike = 2 * are_fractions(known).sum() > known.size
+    # A bare table may well start 0, 1 or 1, 2 both down and across.
+    fewest = 2 + is_count(values[0]) if bare else 3 if labels or unlike else 5
+    if (
+        (is_count(first) and len(first) >= fewest)
+        or (unlike and (bare or (rising and len(first) > 4)))
+        or (bare and first.min() > 2 * ceiling + 2)
+        or (labels and first.max() > 2 * ceiling + len(first) + 1)
+        or (labels and len(first) > (3 if rising else 7) and not any(map(distinct, values.T[1:11])))
+    ):
+        data = "labels" if table.said.kind == "labels" else "data"
+        raise first_column_question(table, f"{_start(first)} could number the rows or hold {data}")

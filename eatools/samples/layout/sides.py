@@ -1,0 +1,112 @@
+"""Work out which way round a table of labels is."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eatools._asking import ask
+from eatools._checks import listed
+from eatools._errors import InputError, Keyword
+from eatools.samples.layout.columns import families, is_plainly_sampled, matching
+from eatools.samples.layout.counters import role
+from eatools.samples.layout.row_names import row_numbers
+from eatools.samples.layout.table import Table
+from eatools.samples.names import CHAIN, DRAW, ELEMENT, SAMPLE
+
+SIDES = ("rows", "columns")
+_SAMPLE_AXES = {SAMPLE, DRAW, CHAIN}
+_CLUSTERING = re.compile(
+    r"(.*[._ -])?(k[._-]?me(ans|doids)|pam|ward|leiden|louvain|h?dbscan|optics|spectral|gmm"
+    r"|[mh]clust|hierarchical|agglomerative|average|complete|single|affinity|mean_?shift|walktrap"
+    r"|infomap|nmf|clust(ers?|ering)?|labels?|partition|method|run|seed|res|resolution)"
+    r"([._ =\d-].*)?|k[._=]?\d+",
+    re.I,
+)
+
+
+def side_by_axes(rows: Collection[Any], columns: Collection[Any]) -> str | None:
+    """Say where the elements are, if the names of the two axes do."""
+    if ELEMENT in columns or (ELEMENT not in rows and _SAMPLE_AXES.intersection(rows)):
+        return "columns"
+    return "rows" if ELEMENT in rows or _SAMPLE_AXES.intersection(columns) else None
+
+
+def either_way_round(evidence: str, n_rows: int, n_columns: int) -> InputError:
+    """Word the two readings of a table of labels."""
+    advice = (
+        f". Say {{}} for {n_columns:,} samples of {n_rows:,} elements, "
+        f"or {{}} for {n_rows:,} samples of {n_columns:,} elements"
+    )
+    keywords = (Keyword("elements", side) for side in SIDES)
+    return ask(f"{evidence}, so the table could be either way round", advice, *keywords)
+
+
+def _names_clustering(title: str) -> bool:
+    return bool(_CLUSTERING.fullmatch(title)) and not role(title)
+
+
+def side_of_elements(table: Table) -> str:
+    """Say whether the elements are the "rows" or the "columns"."""
+    names, said = table.names, table.said
+    side = side_by_axes(names.names, table.titles.names)
+    if side and (side == "rows" or ELEMENT in table.titles.names):
+        return side
+    roles = set(map(role, names.names)) - {None, "none"}
+    if (
+        said.variable
+        or is_plainly_sampled(table)
+        or {CHAIN, DRAW} & {*roles, *map(role, table.held)}
+    ):
+        return "columns"
+    chosen = table.columns if said.columns is None else matching(table)
+    clusterings = [title for at in chosen if _names_clustering(title := table.headings[at])]
+    could_be_names = names.dtype.kind in "iu" or any(isinstance(name, str) for name in names)
+    named = not side and not roles and could_be_names and row_numbers(table) is None
+    if len(chosen) == 1 < len(names) and (
+        clusterings or named or not (table.has_header or table.in_memory)
+    ):
+        return "rows"
+    if named:
+        evidence = f"the rows have names ({listed(names, 3)})"
+    elif 2 * len(clusterings) >= len(chosen):
+        evidence = f"the columns are named like clusterings ({listed(clusterings, 3)})"
+    elif not side and not roles and said.columns is None and _columns_agree(table):
+        evidence = "the columns group the rows alike, as clusterings of them would"
+    else:
+        return "columns"
+    raise either_way_round(evidence, len(names), len(chosen))
+
+
+def _columns_agree(table: Table) -> bool:
+    """Say whether each column predicts the next, though the rows show no steady partition."""
+    n_rows, n_columns = len(table.rows), len(table.columns)
+    tall = n_rows >= 20 and 1 < n_columns <= min(50, n_rows // 4)
+    if not tall or not table.has_header or not table.strangers().any():
+        return False
+    cells = table.cells_at(table.rows[:: 1 + n_rows // 500], table.columns)
+    codes = pd.factorize(cells.ravel(), use_na_sentinel=False)[0].reshape(cells.shape)
+    together = (codes[:, :, None] == codes[:, None]).mean(axis=0)[np.triu_indices(n_columns, 1)]
+
+    def gain(counts: np.ndarray) -> float:  # Goodman and Kruskal's lambda
+        blind = counts.sum(axis=0).max()
+        return (counts.max(axis=1).sum() - blind) / max(len(codes) - blind, 5)
+
+    pairs = (pd.crosstab(*codes.T[at : at + 2]).to_numpy() for at in range(n_columns - 1))
+    steady = together.max() > 0.6 and together.min() < 0.4
+    return not steady and all(max(gain(counts), gain(counts.T)) > 0.6 for counts in pairs)
+
+
+def check_one_kind(table: Table) -> None:
+    """Refuse to take every column of what may be a table of metadata for a clustering."""
+    held = table.held
+    kinds, known = families(held), list(map(_names_clustering, held))
+    # A DataFrame whose titles say nothing was put together by its owner; a file comes whole.
+    picked = table.in_memory and len(kinds) == len(held) and not any([*known, *map(role, held)])
+    if len(kinds) > 1 and not (picked or all(known) or all(len(title) == 1 for title in held)):
+        best = max(kinds, key=lambda kind: (_names_clustering(kinds[kind][0]), len(kinds[kind])))
+        problem = f"the columns are of several kinds ({listed(kinds, 8)})"
+        advice = ", and some may not be clusterings; choose with {}, say, or take all with {}"
+        raise ask(problem, advice, Keyword("columns", best), Keyword("columns", "*"))
