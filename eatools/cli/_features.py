@@ -30,11 +30,12 @@ def labelled_options(command: Any) -> Any:
 
 
 def features(
-    data: pd.DataFrame, drop: tuple[str, ...], way_out: str, transpose: bool = False
+    data: pd.DataFrame, drop: tuple[str, ...], way_out: str | None, transpose: bool = False
 ) -> pd.DataFrame:
     """Return the table without the columns ``drop``, with its objects in the rows.
 
-    ``class`` and ``id`` are no measurements, and go too. ``way_out`` is advice on text columns.
+    ``class`` and ``id`` are no measurements, and go too. ``way_out`` is advice on text columns;
+    None allows them.
     """
     names = data.columns.astype(str)
     if unknown := [name for name in drop if name not in names]:
@@ -43,7 +44,7 @@ def features(
     axis = data.index if transpose else data.columns
     unwanted = axis.astype(str).str.lower().isin(("class", "id"))
     data = data.loc[~unwanted] if transpose else data.loc[:, ~unwanted]
-    if text := text_columns(data):
+    if way_out is not None and (text := text_columns(data)):
         raise ValueError(
             f"some columns are not numeric: {listed(text)}; leave them out with --drop, {way_out}"
         )
