@@ -67,6 +67,7 @@ def _find_separator(lines: list[str], endings: list[str]) -> str:
         return sep if uses else " "
     if not uses or (sep != "\t" and 2 * uses < len(several)):
         return " "
+    several = several[len(several) > 2 and sep not in lines[0] and lines[0] in several :]  # a title
     spaced = (cell for line in several for cell in line.split(sep) if len(cell.split()) > 1)
     if (example := next(spaced, None)) is None:
         return sep
@@ -100,10 +101,23 @@ def take_margins(
             raise ValueError("the file has a header but no blocks")
         notes.append(f"left out the header on line {min(lines)}")
         del lines[min(lines)]
-    take_names = (header and named) if index is None else index
-    names = unique([cells.pop(0) for cells in lines.values()]) if take_names else None
+    if index is None:
+        index = named if header else _starts_with_row_numbers(list(lines.values()), notes)
+    names = unique([cells.pop(0) for cells in lines.values()]) if index else None
     _undo_padding(lines, notes)
     return names
+
+
+def _starts_with_row_numbers(rows: list[list[str]], notes: list[str]) -> bool:
+    firsts, members = [row[0] for row in rows], set().union(*(row[1:] for row in rows)) - {""}
+    counted = len(rows) > 2 and is_count(np.array(list(map(number, firsts))))
+    if not counted or len(set(map(len, rows))) > 1 or not members or not members.isdisjoint(firsts):
+        return False
+    if any(name[0].isdigit() for name in members):
+        advice = "; say {} if they number the blocks, or {} if they are members"
+        raise ask(f"the lines start with {listed(firsts, 3)}", advice, *either("index"))
+    notes.append("left out a column of row numbers")
+    return True
 
 
 def _undo_padding(lines: Lines, notes: list[str]) -> None:
@@ -112,7 +126,7 @@ def _undo_padding(lines: Lines, notes: list[str]) -> None:
     members, rectangular = set().union(*rows), len(set(map(len, rows))) == 1
     for mark in sorted(members & _PADDING):
         trailing = all(set(row[row.index(mark) :]) == {mark} for row in rows if mark in row)
-        if rectangular and trailing and any(row.count(mark) > 1 for row in rows):
+        if rectangular and trailing and sum(row.count(mark) for row in rows) > 1:
             notes.append(f"left out {mark!r}, which pads the lines")
             rows, members = [[x for x in row if x != mark] for row in rows], members - {mark}
         else:
@@ -128,7 +142,9 @@ def check_title(lines: Lines, notes: list[str]) -> None:
     below = [cell for at in others for cell in set(lines[at]) if cell]
     if len(others) < 2 or not set(lines[first]).isdisjoint(below):
         return
-    if others[0] > first + 1 and others[1] == others[0] + 1:
+    if len(lines[first]) == 1 and " " in lines[first][0] and " " not in "".join(below):
+        notes.append(f"left out the title {lines.pop(first)[0][:40]!r}")
+    elif others[0] > first + 1 and others[1] == others[0] + 1:
         advice = "; say {} to leave it out, or {} to keep it"
         raise ask(
             f"line {first} could be a title or a block",
@@ -136,7 +152,7 @@ def check_title(lines: Lines, notes: list[str]) -> None:
             Keyword("skip", first),
             Keyword("skip", 0),
         )
-    if not distinct(below) or len(lines[first]) == 1:
+    elif not distinct(below) or len(lines[first]) == 1:
         names = listed(filter(None, lines[first]), 3)
         notes.append(f"took line {first} ({names}) for a block, though no other has those names")
 

@@ -10,6 +10,7 @@ import xarray as xr
 from eatools._asking import ask, either
 from eatools._checks import check_choice, listed, shown
 from eatools._errors import InputError, Keyword
+from eatools._labels import is_numbered, row_names
 from eatools.samples.assemble import flat_coords
 from eatools.samples.chains import thinned
 from eatools.samples.names import BLOCK, CHAIN, DIMS, DRAW, ELEMENT, SAMPLE
@@ -21,6 +22,7 @@ from eatools.samples.shares import (
     sum_to_one,
 )
 
+_JOIN = "tables with names are joined by them: build each, and pass all to concat"
 _BLOCK_WORD = re.compile(r"(block|feature|component|cluster|factor|class|state|k)(e?s|_.*)?", re.I)
 _ELEMENT_WORD = re.compile(r"(element|obs|observation|item|gene|cell)(s|_.*)?", re.I)
 
@@ -34,6 +36,7 @@ def chosen_variable(
         tree = tree if hasattr(tree, group) else _named_arrays(tree, variable, chains)
     elif isinstance(tree, list | tuple) or (hasattr(tree, "shape") and not hasattr(tree, "dims")):
         tree = _named_arrays({"draws": _stacked(tree)}, "draws", chains)["draws"].rename(None)
+        tree = tree if CHAIN in tree.dims else tree.rename({DRAW: SAMPLE})  # perhaps separate runs
     if isinstance(tree, xr.DataArray):
         if variable is not None and tree.name not in (None, variable):
             raise ValueError(f"the array is named {shown(tree.name)}, not {shown(variable)}")
@@ -70,14 +73,17 @@ def chosen_variable(
 def _stacked(draws: Any) -> Any:
     """Make one array of a list of draws. Tables of probabilities may differ in width."""
     if not isinstance(draws, list | tuple):
-        return draws
-    if any(hasattr(draw, "columns") or hasattr(draw, "dims") for draw in draws):
-        raise TypeError("tables with names are joined by them: build each, and pass all to concat")
+        one_run = draws.ndim == 2 and are_probabilities(xr.DataArray(np.asarray(draws)), "dim_1")
+        return np.asarray(draws)[None] if one_run and (draws % 1).any() else draws
+    if any((names := row_names(draw)) is not None and not is_numbered(names) for draw in draws):
+        raise TypeError(_JOIN)
     parts = [np.asarray(draw) for draw in draws]
     if parts and all(part.ndim == 2 and part.dtype.kind == "f" for part in parts):
         width = max(part.shape[1] for part in parts)
         if all(sum_to_one(part).all() for part in parts):
             parts = [np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part in parts]
+    elif any(hasattr(draw, "columns") for draw in draws):
+        raise TypeError(_JOIN)
     if len(shapes := {part.shape for part in parts}) != 1:
         raise ValueError(f"the draws must have one shape, not {listed(shapes) or 'none'}")
     return np.stack(parts)
@@ -110,7 +116,7 @@ def _has_chains(arrays: dict[Any, np.ndarray], variable: str | None) -> bool:
     array = arrays[variable] if variable in arrays else max(whole or arrays.values(), key=np.size)
     if array.ndim != 3 or not any(array is x for x in whole):
         return array.ndim > 3
-    if array.dtype.kind in "OUS" or (array > 1).any():
+    if len(arrays) > 1 or array.dtype.kind in "OUS" or (array > 1).any():
         return True
     if (array.sum(axis=2) == 1).all() or array.dtype == bool:
         return False

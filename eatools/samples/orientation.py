@@ -16,6 +16,7 @@ from eatools.samples.layout import (
     SIDES,
     FrameTable,
     Said,
+    are_fractions,
     either_way_round,
     label_layout,
     reading,
@@ -33,6 +34,8 @@ def oriented(table: Any, elements: Any, said: Said) -> xr.DataArray:
     said.elements = check_choice(
         "elements", elements if names is None else "columns", (None, *SIDES)
     )
+    if isinstance(table, np.ndarray) and table.ndim == 2 and table.dtype.kind == "f":
+        table = pd.DataFrame(table) if are_fractions(table[:1]).any() else table  # perhaps shares
     if _is_posterior(table):
         table, said.variable = as_samples(chosen_variable(table, said.variable)), None
         if table.ndim == 3:
@@ -65,14 +68,12 @@ def oriented(table: Any, elements: Any, said: Said) -> xr.DataArray:
 
 def _is_posterior(table: Any) -> bool:
     """Recognise three axes or more, and a list or dict that holds tables."""
-    parts = (
-        table.values()
-        if isinstance(table, Mapping)
-        else table[:1]
-        if isinstance(table, list | tuple)
-        else ()
-    )
-    return getattr(table, "ndim", 0) > 2 or any(getattr(part, "ndim", 0) > 1 for part in parts)
+    if isinstance(table, Mapping):
+        return any(getattr(part, "ndim", 0) > 1 for part in table.values())
+    depth = 0
+    while isinstance(table, list | tuple) and table:
+        table, depth = table[0], depth + 1
+    return depth + getattr(table, "ndim", 0) > 2
 
 
 def _by_axes(table: Any, side: str | None) -> xr.DataArray:

@@ -10,7 +10,6 @@ import xarray as xr
 
 import eatools as ea
 from eatools.cli._inputs import sample_input, table_input
-from eatools.cli._wording import in_options
 
 LABELS = "a,b,c\n1,1,2\n1,2,2\n1,1,1\n"
 
@@ -92,10 +91,14 @@ def test_the_advice_of_an_error_works_as_typed(text, advice, shape):
     assert read(f"t.txt {advice}").shape[:2] == shape
 
 
-def test_only_keywords_of_the_command_are_reworded():
-    message = "column 'thin=2' of a/skip=1 has alpha=3; it isn't counts=False, say sep='tab'"
-    expected = "column 'thin=2' of a/skip=1 has alpha=3; it isn't --no-counts, say --sep tab"
-    assert in_options(message, samples) == expected
+def test_the_users_own_text_is_never_reworded():
+    with pytest.raises(ValueError, match=r"^skip=1\.csv: .*column 'thin=2': .*--missing absent"):
+        read("skip=1.csv", **{"skip=1_csv": "a,thin=2\n1,\n"})
+
+
+def test_warnings_name_options_too(cli, tmp_path):
+    (tmp_path / "t.csv").write_bytes("Côte,b\n1,1\n".encode("cp1252"))
+    assert "Windows-1252; if names look wrong, give its --encoding" in cli("stats", "t.csv")[2]
 
 
 @pytest.mark.parametrize("line", ["t.csv --counts", "t.csv --format blocks --thin 2"])

@@ -149,6 +149,29 @@ def test_settings_become_coordinates(read):
     assert ea.read_labels(CASES / "seed_column.csv").sizes["element"] == 4
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        DRAWS.set_axis(["e1", "e2", "e3", "e4"], axis=1).assign(batch=[0, 1] * 6),
+        DRAWS.assign(batch="pbmc"),
+        DRAWS.astype(str).add("x").assign(batch=[f"job{i}" for i in range(12)]),
+        pd.concat(
+            [pd.DataFrame({"batch": [0] * 6 + [1] * 6, "rep": [*range(6)] * 2}), DRAWS], axis=1
+        ),
+    ],
+)
+def test_a_column_that_is_unlike_the_others_is_asked_about(read, frame):
+    with pytest.raises(ValueError, match=r"'batch'.*columns="):
+        read(frame)
+
+
+def test_elements_named_by_several_levels():
+    frame = DRAWS.set_axis(
+        pd.MultiIndex.from_product([["x", "y"], [1, 2]], names=["site", "plot"]), axis=1
+    )
+    assert ea.from_labels(frame)["site"].values.tolist() == list("xxyy")
+
+
 def test_an_element_may_have_a_counters_name(read):
     frame = DRAWS.rename(columns={"bay": "seed"})
     with pytest.raises(ValueError, match="'seed' may describe the samples or be an element"):
@@ -288,6 +311,7 @@ def test_a_tree_of_the_sets(cli, tmp_path):
         '"","V1","V2","V3"\n"1",7157,672,1017\n"2",672,7157,NA\n"3",1017,NA,NA\n',
         '"V1" "V2" "V3"\n"1" 7157 672 1017\n"2" 672 7157 NA\n"3" 1017 NA NA\n',
         "7157 672 1017\n672 7157 NA\n1017 NA NA\n",
+        "My gene sets\n7157,672,1017\n672,7157\n1017\n",
         "#genes\n7157 672 1017\n672 7157\n1017\n",
     ],
 )
@@ -298,6 +322,9 @@ def test_what_surrounds_blocks_is_left_out_and_named(text):
 
 
 def test_doubtful_blocks_are_named():
+    assert names(ea.read_blocks(file("0,a,b\n1,b,\n2,a,c\n"))) == list("abc")
+    with pytest.raises(ValueError, match="index=True if they number the blocks"):
+        ea.read_blocks(file("0,71,67\n1,67,\n2,71,10\n"))
     assert "'Pathways'" in ea.read_blocks(file("Pathways\na b\nb c\n")).attrs["reading"]
     assert "took 'NA' for a name" in ea.read_blocks(file("a b\nb NA\n")).attrs["reading"]
     assert blocks(ea.read_blocks(file("#a #b\n#b\n"))) == [{"#a", "#b"}, {"#b"}]

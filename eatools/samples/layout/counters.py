@@ -11,7 +11,7 @@ from eatools._checks import listed
 from eatools._errors import InputError, Keyword
 from eatools.samples.layout.columns import is_plainly_sampled, named_outright
 from eatools.samples.layout.row_names import TOTAL, UNNAMED, first_column_question, is_total
-from eatools.samples.layout.table import Table, are_fractions, distinct, is_count, is_whole
+from eatools.samples.layout.table import Table, are_fractions, distinct, family, is_count, is_whole
 from eatools.samples.names import CHAIN, DRAW, WEIGHT
 
 LOG_WEIGHT = "log_weight"  # until all files are joined, and can share one scale
@@ -70,6 +70,14 @@ def take_counters(table: Table) -> dict[str, np.ndarray]:
             taken[at] = name
         elif table.said.columns is None and not are_fractions(table.probe()).any():
             raise _question(table, at, "may describe the samples or be an element")
+    # Levels of an index stand together in front, and may have any title.
+    ahead = others[others < max(taken, default=0)]
+    if table.said.columns is None and 0 < len(ahead) < min(4, len(others) - 1, len(table.rows) - 2):
+        levels = [pd.Series(table.cells(at)).value_counts() for at in ahead]
+        if all(len(counts) > counts.nunique() == 1 for counts in levels) and not is_plainly_sampled(
+            table
+        ):
+            raise _question(table, ahead[0], "may describe the samples or be an element")
     titles = listed(table.headings[at] for at in taken)
     table.drop_columns(list(taken), f"took {titles} to describe the samples")
     coords = {name: _values(table, at) for at, name in reversed(taken.items()) if name != "none"}
@@ -94,7 +102,10 @@ def _is_bookkeeping(table: Table, at: int, name: str, others: np.ndarray) -> boo
     """Counters and settings are unlike the labels, or else balanced or sorted."""
     values, cells = _values(table, at), table.cells_at(table.top, others)
     if len(table.headings[at]) == 1 and values.dtype.kind == "i":  # k must count the clusters
-        return list(map(len, map(set, cells))) == values[: len(cells)].tolist()
+        spare = values[: len(cells)] - list(map(len, map(set, cells)))
+        return not spare.any() or (
+            spare.min() >= 0 and len(set(values)) > 3 and (np.diff(values) >= 0).all()
+        )
     if values.dtype.kind == "i":
         unlike = values.min() > np.nanmax(table.numbers_at(table.top, others), initial=-np.inf)
     else:
@@ -180,15 +191,23 @@ def check_no_counter(table: Table, first_only: bool = False) -> None:
             raise _question(
                 table, table.columns[at], f"{_start(column)} looks like a counter or an id"
             )
-    if said.kind == "labels" and n_rows > 5 and (wordy := lone & ~values.any(axis=0)).any():
-        cells = table.cells_at(table.top, table.columns)
-        own = [at for at in np.flatnonzero(wordy) if distinct(cells[:, at].tolist())]
-        if len(own) == 1 and set(cells[:, own[0]]).isdisjoint(
-            np.delete(cells, own, axis=1).ravel()
-        ):
-            raise _question(
-                table, table.columns[own[0]], "looks like an id, for no word in it recurs"
-            )
+    if said.kind == "labels" and table.has_header:
+        _check_no_stranger(table, lone, ~values.any(axis=0))
+
+
+def _check_no_stranger(table: Table, lone: np.ndarray, wordy: np.ndarray) -> None:
+    """Ask about a column of words that no other has, and about a word beside numbered titles."""
+    for at in np.flatnonzero(lone & wordy)[:20]:
+        own = table.words(table.columns[at])[: len(table.top)]
+        if own and ((len(own) > 5 and distinct(own)) or (table.in_memory and wordy.sum() == 1)):
+            rest = table.cells_at(table.top, np.delete(table.columns, at))
+            if set(own).isdisjoint(rest.flat):
+                raise _question(table, table.columns[at], "holds words that no other column has")
+    held = np.array(table.held)
+    if lone.any() and 3 * lone.sum() < len(lone) and len(set(map(family, held[~lone]))) == 1:
+        numbers = [int(re.sub(r"\D", "", title) or -1) for title in held[~lone]]
+        if is_count(np.array(numbers)) and not re.search(r"\d", "".join(held[lone])):
+            raise _question(table, table.columns[lone][0], "is not numbered, as the others are")
 
 
 def _start(values: np.ndarray) -> str:

@@ -139,7 +139,7 @@ def _as_shares(table: Table) -> Layout | None:
 
 def _draws(table: Table, ndim: int) -> Layout:
     """Lay out a table whose rows are samples, of a vector of labels or of a feature matrix."""
-    if len(flags := np.flatnonzero(table.titles.isin(["lp__", "log_p__", "log_g__"]))) == 3:
+    if len(flags := np.flatnonzero(np.isin(table.headings, ["lp__", "log_p__", "log_g__"]))) == 3:
         means = ~table.numbers_at(table.rows, flags).any(axis=1)
         table.drop_rows(means & ~means.all(), "the row of variational means")
     about = counters.take_weights(table) | counters.take_counters(table)
