@@ -127,7 +127,8 @@ class Climber:
             pool = pool[_likeness_keys(table.blocks, pool, self.rng).argsort(kind="stable")]
             places = np.arange(len(pool)) - window // 2
             table.element["place"][pool] = places.clip(0, len(pool) - window)
-        table.pool[: len(pool)], state["pool"], state["window"] = pool, len(pool), window
+        table.element["pool"][: len(pool)] = pool
+        state["pool"], state["window"] = len(pool), window
 
     @property
     def _least_tried(self) -> int:

@@ -15,27 +15,32 @@ A cluster's counts are kept in one of three ways:
   are then *hidden*: they have no counts, and an element finds one by comparing itself with the
   members in a window on the pool, or with those just moved.
 
-No kernel allocates, which lets numba drop reference counting. Each kernel compiles its callees
-over again, so calls go only a few levels deep.
+No kernel allocates, which lets numba drop reference counting. Passing the whole table, or reading
+a field of it, is slow to compile. So only ``improve`` and ``_place`` receive it; the other kernels
+take a few arrays, or are pasted into one of those two, at a single place.
 """
 
-import numpy as np
+from typing import Any
 
-from eatools._jit import kernel
+import numpy as np
+from numpy import ndarray
+
+from eatools._jit import kernel, signed, unsigned
 from eatools.estimate._table import CLOSED, UNMOVED, Table
 
 TINY = 1e-9
-FILL, SWEEP, MERGE, NUDGE, FORCE_MERGE, IMPLANT, REBUILD = range(7)
-NOWHERE, BEST, BEST_OTHER, BACK = np.int64(-1), np.int64(-2), np.int64(-3), np.int64(-4)
+FILL, SWEEP, NUDGE, MERGE, FORCE_MERGE, IMPLANT, REBUILD = range(7)
+NOWHERE, BEST, BEST_OTHER, BACK = signed(-1), signed(-2), signed(-3), signed(-4)
+OWN, LIKELIEST, DENSE, SPARSE = range(4)  # the order in which an element weighs the clusters
 _MOST_SCANNED, _MOST_RECENT = 512, 128
-_REACH = 0.5  # how much more than any move has gained the moves may have changed a margin
-entry = kernel(_nrt=False, fastmath={"reassoc"})
-inner = kernel(_nrt=False, no_cpython_wrapper=True, fastmath={"reassoc"})
+_REACH = 0.5  # a sweep revisits margins up to this part of the most that one move gained
+_OPTIONS: dict[str, Any] = {"_nrt": False, "no_rewrites": True, "fastmath": {"reassoc"}}
+inner = kernel(no_cpython_wrapper=True, **_OPTIONS)
 pasted = kernel(inline="always")
 
 
 @inner
-def _together(row: np.ndarray, other: np.ndarray, weights: np.ndarray) -> float:
+def _together(row: ndarray, other: ndarray, weights: ndarray) -> float:
     """Return the weight of the samples in which two rows hold the same value, other than 0."""
     total = 0.0
     for t in range(len(row)):
@@ -45,298 +50,107 @@ def _together(row: np.ndarray, other: np.ndarray, weights: np.ndarray) -> float:
 
 
 @inner
-def _share(row: np.ndarray, counts: np.ndarray, weights: np.ndarray, step: np.ndarray) -> float:
+def _dense_share(
+    row: ndarray, counts: ndarray, extra: int, weights: ndarray, step: ndarray
+) -> float:
+    """Return a share of a dense cluster. ``extra`` is 1 if the element is not yet counted."""
     total = 0.0
     for t in range(len(row)):
-        total += weights[t] * step[np.uint32(counts[row[t]])]
+        total += weights[t] * step[np.uint32(counts[row[t]] + extra)]
     return total
 
 
 @inner
-def _gain(s: Table, i: int, k: int) -> float:
-    """Return exactly what element i adds, or would add, to cluster k."""
-    row, extra, share = s.blocks[i], np.int64(s.element[i].label != k), 0.0
-    size = s.cluster[k].size
-    if size + extra == 1:
-        return 0.0
-    if k < len(s.counts):
-        share = _share(row, s.counts[k], s.weights, s.step[extra:])
-    elif size > s.state.largest_hidden:
-        for t in range(len(row)):
-            for at in range(s.block[row[t]].start, s.block[row[t]].end):
-                if s.listed[at].cluster == k:
-                    share += s.weights[t] * s.step[s.listed[at].count + extra]
-                    break
-    else:
-        for t in range(len(row)):
-            s.met[t] = extra
-        j = s.ring[len(s.element) + k].after
-        while j < len(s.element):
-            other, j = s.blocks[j], s.ring[j].after
-            for t in range(len(row)):
-                s.met[t] += (row[t] == other[t]) & (row[t] != 0)
-        for t in range(len(row)):
-            share += s.weights[t] * s.step[s.met[t]]
-    cost = s.step[size + extra]
-    if len(s.observed):
-        cost, observed, seen = 0.0, s.observed[i], s.seen[k]
-        for t in range(len(row)):
-            cost += s.weights[t] * s.step[np.uint64((seen[t] + extra) * observed[t])]
-    return share - s.state.price * cost
+def _hidden_share(
+    blocks: ndarray, i: int, k: int, ring: ndarray, mates: ndarray, weights: ndarray, step: ndarray
+) -> float:
+    """Return element i's share of a hidden cluster, by counting its ``mates`` in each sample."""
+    row, j, total = blocks[i], ring[len(blocks) + k].after, 0.0
+    for t in range(len(row)):
+        mates[t] = 1
+    while j < len(blocks):
+        for t in range(len(row) * (j != i)):
+            mates[t] += (row[t] == blocks[unsigned(j), t]) & (row[t] != 0)
+        j = ring[j].after
+    for t in range(len(row)):
+        total += weights[t] * step[mates[t]]
+    return total
+
+
+@inner
+def _observed_cost(
+    observed: ndarray, seen: ndarray, extra: int, weights: ndarray, step: ndarray
+) -> float:
+    total = 0.0
+    for t in range(len(observed)):
+        total += weights[t] * step[np.uint32((seen[t] + extra) * observed[t])]
+    return total
 
 
 @inner
 def _recount(
-    row: np.ndarray,
-    counts: np.ndarray,
-    weights: np.ndarray,
-    step: np.ndarray,
-    gains: np.ndarray,
+    row: ndarray,
+    counts: ndarray,
+    gains: ndarray,
+    k: int,
     change: int,
+    weights: ndarray,
+    step: ndarray,
 ) -> float:
-    """Change a dense cluster's counts in an element's blocks, and return the element's share."""
-    share, top = 0.0, np.int64(change > 0)
+    """Change dense cluster k's counts in an element's blocks, and return the element's share."""
+    total = 0.0
     for t in range(len(row)):
         b = row[t]
         if b:
             count, weight = counts[b], weights[t]
-            share += weight * step[np.uint64(count + top)]
+            total += weight * step[unsigned(count + (change > 0))]
             counts[b] = count + change
             # Rounded up: single precision only nominates, so it cannot make the search cycle.
-            gains[b] = 1.00001 * weight * step[np.uint64(count + change + 1)]
-    return share
-
-
-@inner
-def _relist(row: np.ndarray, block: np.ndarray, listed: np.ndarray, k: int, change: int) -> None:
-    """Change cluster k's count in the lists of an element's blocks."""
-    for t in range(len(row)):
-        if row[t]:
-            here = block[row[t]]
-            at = here.start
-            while at < here.end and listed[at].cluster != k:
-                at += 1
-            found = listed[at]
-            if at == here.end:
-                found.cluster, found.count = k, 0
-                here.end += 1
-            found.count += change
-            if found.count == 0:
-                here.end -= 1
-                found.cluster, found.count = listed[here.end].cluster, listed[here.end].count
-
-
-@pasted
-def _move(s: Table, i: int, k: int) -> None:
-    """Put element i in cluster k, or in none, and keep the score and the way back."""
-    state, element, ring, row = s.state, s.element[i], s.ring, s.blocks[i]
-    if element.origin == UNMOVED:
-        element.origin, s.moved[state.moved] = element.label, i
-        state.moved += 1
-    for change in range(-1, 2, 2):
-        which = k if change > 0 else np.int64(element.label)
-        if which < 0:
-            continue
-        cluster, head, top = s.cluster[which], len(s.element) + which, np.int64(change > 0)
-        if which >= len(s.counts) or len(s.observed):
-            state.score += change * _gain(s, i, which)
-        if change < 0:
-            ring[ring[i].before].after, ring[ring[i].after].before = ring[i].after, ring[i].before
-            element.label = NOWHERE
-        others = cluster.size + top - 1
-        if which < len(s.counts):
-            share = _recount(row, s.counts[which], s.weights, s.step, s.gains[:, which], change)
-            s.costs[which] = 0.0 if others + top else CLOSED
-            if not len(s.observed):  # the same as _gain gives, without a pass of its own
-                state.score += change * (share - state.price * s.step[others + 1])
-                s.costs[which] += state.price * s.step[others + top + 1]
-        else:
-            if others >= state.largest_sparse:
-                state.largest_sparse = others + 1
-            j = i
-            while others >= state.largest_hidden and j < len(s.element):
-                _relist(s.blocks[j], s.block, s.listed, which, change)
-                # At the border between hidden and listed, the others change sides too.
-                j = ring[head if j == i else j].after if others == state.largest_hidden else head
-        if len(s.observed):
-            observed, seen = s.observed[i], s.seen[which]
-            for t in range(len(row)):
-                seen[t] += change * observed[t]
-        cluster.size += change
-        state.clusters += change * (others == 0)
-        if cluster.size == 0 and not cluster.is_stacked:
-            s.free[state.free], cluster.is_stacked = which, True
-            state.free += 1
-        if change > 0:
-            ring[i].after, ring[i].before = head, ring[head].before
-            ring[ring[i].before].after = ring[head].before = i
-            element.label = k
-
-
-@inner
-def _free_cluster(cluster: np.ndarray, free: np.ndarray, state: np.void) -> int:
-    """Return an empty cluster, a dense one if possible, or -1 when the cap is reached."""
-    if state.clusters == len(cluster):
-        return NOWHERE
-    for k in range(len(cluster) - len(free)):
-        if cluster[k].size == 0:
-            return k
-    while cluster[free[state.free - 1]].size:
-        state.free -= 1
-        cluster[free[state.free]].is_stacked = False
-    return free[state.free - 1]
-
-
-@kernel(_nrt=False, no_cpython_wrapper=True, fastmath=True)
-def _hopes(
-    gains: np.ndarray, row: np.ndarray, costs: np.ndarray, own: int, out: np.ndarray
-) -> float:
-    """Set ``out = gains[row].sum(axis=0) - costs``, except at ``own``, and return its maximum."""
-    for k in range(len(out)):
-        out[k] = -costs[k] if k != own else np.float32(-CLOSED)
-    whole, none = len(row) & -4, np.uint32(0)
-    for t in range(0, len(row), 4):  # four rows to each pass over out; block 0 is all zeros
-        at = np.uint64(t)
-        a, b, c, d = row[at], none, none, none
-        if t < whole:
-            b, c, d = row[at + np.uint64(1)], row[at + np.uint64(2)], row[at + np.uint64(3)]
-        elif len(row) & 2:
-            b, c = row[at + np.uint64(1)], row[-1] if len(row) & 1 else none
-        for k in range(len(out)):
-            out[k] += gains[a, k] + gains[b, k] + gains[c, k] + gains[d, k]
-    top = np.float32(-CLOSED)
-    for k in range(len(out)):
-        top = out[k] if out[k] > top else top
-    return top
-
-
-@pasted
-def _nominate_sparse(s: Table, i: int, most: float) -> int:
-    """Fill ``rivals`` with sparse clusters to which element i may add more than ``most``.
-
-    Their ``sum`` is then at least i's share of them, or infinite if that is not known.
-    """
-    state, row, found = s.state, s.blocks[i], 0
-    if most < 0:  # with no new cluster to be had, one that i never meets may be best
-        for k in range(len(s.counts), len(s.cluster)):
-            if found < _MOST_SCANNED:
-                s.rivals[found], s.cluster[k].sum = k, np.inf
-                found += 1
-    for t in range(len(row) * (state.largest_sparse > state.largest_hidden)):
-        for at in range(s.block[row[t]].start, s.block[row[t]].end):
-            rival = s.cluster[s.listed[at].cluster]
-            if rival.sum == 0:
-                s.rivals[found], rival.sum = s.listed[at].cluster, 1e-300
-                found += 1
-            rival.sum += s.weights[t] * s.step[s.listed[at].count + 1]
-    if state.window == 0 or most >= (1 - state.price) * s.step[state.largest_hidden + 1]:
-        return found
-    recent = state.moved if state.moved <= _MOST_RECENT else 0
-    for at in range(-recent, state.window if state.window < state.pool else state.pool):
-        j = s.moved[at + recent] if at < 0 else s.pool[s.element[i].place + at]
-        k = s.element[j].label
-        rival = s.cluster[k]
-        if k >= len(s.counts) and rival.size <= state.largest_hidden and rival.sum == 0:
-            # A share is at most the sum over pairs, so one member must pull its weight.
-            share = rival.size * s.step[2] * _together(row, s.blocks[j], s.weights)
-            cost = state.price * s.step[rival.size + 1]
-            if share > most and len(s.observed):
-                cost *= _both_observed(s.observed[i], s.observed[j], s.weights)
-            if share - cost > most + TINY:
-                s.rivals[found], rival.sum = k, np.inf
-                found += 1
-    return found
-
-
-@inner
-def _both_observed(row: np.ndarray, other: np.ndarray, weights: np.ndarray) -> float:
-    total = 0.0
-    for t in range(len(row)):
-        total += weights[t] * (row[t] & other[t])
+            gains[b, unsigned(k)] = 1.00001 * weight * step[unsigned(count + change + 1)]
     return total
 
 
 @inner
-def _best_sparse(s: Table, i: int, barred: int, best: int, most: float) -> int:
-    """Return the sparse cluster to which element i adds more than ``most``, or else ``best``."""
-    element, price = s.element[i], s.state.price
-    for at in range(_nominate_sparse(s, i, most)):
-        k = np.int64(s.rivals[at])
-        rival = s.cluster[k]
-        share, rival.sum = rival.sum, 0
-        if rival.size and k != element.label and k != barred:
-            gain = share - price * s.step[rival.size + 1]
-            gain = (1 - price) * share if len(s.observed) and share < np.inf else gain
-            gain = _gain(s, i, k) if gain > most else gain
-            if abs(most - gain) < element.margin:
-                element.margin = abs(most - gain)
-            if gain > most + TINY:
-                best, most = k, gain
-    return best
-
-
-@pasted
-def _best_cluster(s: Table, i: int, barred: int) -> int:
-    """Return the cluster, new or old but not ``barred``, to which element i adds most."""
-    state, element, row = s.state, s.element[i], s.blocks[i]
-    best = own = np.int64(element.label)
-    # A sample that sees two elements together sees them both, so cost >= price * share.
-    most, scale = -CLOSED / 1e6, 1 - state.price if len(s.observed) else 1.0
-    if own >= 0 and own != barred:
-        if own < len(s.counts) and not len(s.observed):  # as _gain, without the long call
-            cost = state.price * s.step[s.cluster[own].size]
-            most = _share(row, s.counts[own], s.weights, s.step) - cost
-        else:
-            most = _gain(s, i, own)
-    top = _hopes(s.gains, row, s.costs, own, s.lanes)
-    rival = scale * top if top > -CLOSED / 2 else -CLOSED
-    may_open = state.clusters < len(s.cluster)
-    element.margin = abs(most - (0.0 if may_open and rival < 0 and most != 0 else rival))
-    if may_open and most < -TINY:
-        best, most = _free_cluster(s.cluster, s.free, state), 0.0
-    floor = top  # the likeliest first, which rules out most of the rest
-    for turn in range(2 * len(s.counts) * (rival > most)):
-        k = turn - len(s.counts) if turn >= len(s.counts) else turn
-        floor = -CLOSED / 2 if turn == len(s.counts) else floor
-        if s.lanes[k] >= floor and scale * s.lanes[k] > most:
-            if len(s.observed):
-                gain = _gain(s, i, k)
-            else:
-                cost = state.price * s.step[s.cluster[k].size + 1]
-                gain = _share(row, s.counts[k], s.weights, s.step[1:]) - cost
-            s.lanes[k] = -CLOSED
-            if gain > most + TINY:
-                best, most = k, gain
-    if state.largest_sparse and most < (1 - state.price) * s.step[state.largest_sparse + 1]:
-        best = _best_sparse(s, i, barred, best, most)
-    return best
+def _relist(
+    row: ndarray, block: ndarray, listed: ndarray, k: int, change: int, extra: int, step: ndarray
+) -> float:
+    """Return an element's share of listed cluster k, and change its counts by -1, 0 or 1."""
+    total = 0.0
+    for t in range(len(row)):
+        here = block[row[t]]
+        at = here.start
+        while at < here.end and listed[unsigned(at)].cluster != k:
+            at += 1
+        if at < here.end or (change > 0 and row[t] > 0):
+            found = listed[unsigned(at)]
+            if at == here.end:
+                found.cluster, found.count = k, 0
+                here.end += 1
+            total += here.weight * step[unsigned(found.count + extra)]
+            found.count += change
+            if found.count == 0:
+                here.end -= 1
+                last = listed[unsigned(here.end)]
+                found.cluster, found.count = last.cluster, last.count
+    return total
 
 
 @inner
-def _place(s: Table, elements: np.ndarray, target: int) -> int:
-    """Move each element to a cluster, to NOWHERE, BACK, or to its BEST or BEST_OTHER cluster.
-
-    Returns how many moved.
-    """
-    moves = 0
-    for at in range(len(elements)):
-        i = np.int64(elements[at])
-        own, k = np.int64(s.element[i].label), target
-        if target == BACK:
-            k = np.int64(s.element[i].origin)
-        elif target < NOWHERE:
-            k = _best_cluster(s, i, own if target == BEST_OTHER else NOWHERE)
-        if k != own:
-            score = s.state.score
-            _move(s, i, k)
-            moves += 1
-            if s.state.score - score > s.state.swing:
-                s.state.swing = s.state.score - score
-    return moves
+def _free_cluster(cluster: ndarray, n_dense: int, state: Any) -> int:
+    """Return an empty cluster, a dense one if possible, or -1 when the cap is reached."""
+    if state.clusters == len(cluster):
+        return NOWHERE
+    for k in range(n_dense):
+        if cluster[k].size == 0:
+            return k
+    while cluster[cluster[state.free - 1].free].size:
+        state.free -= 1
+        cluster[cluster[state.free].free].is_stacked = False
+    return cluster[state.free - 1].free
 
 
 @inner
-def _members(ring: np.ndarray, k: int, queue: np.ndarray, filled: int) -> int:
+def _members(ring: ndarray, k: int, queue: ndarray, filled: int) -> int:
     """Append cluster k's elements to the queue, and return its new length."""
     i = ring[len(queue) + k].after
     while i < len(queue):
@@ -346,209 +160,383 @@ def _members(ring: np.ndarray, k: int, queue: np.ndarray, filled: int) -> int:
     return filled
 
 
+@kernel(no_cpython_wrapper=True, **_OPTIONS | {"fastmath": True})
+def _hopes(gains: ndarray, row: ndarray, costs: ndarray, own: int, out: ndarray) -> float:
+    """Set ``out = gains[row].sum(axis=0) - costs``, except at ``own``, and return its maximum."""
+    for k in range(len(out)):
+        out[k] = -costs[k] if k != own else np.float32(-CLOSED)
+    none, one, last = np.uint32(0), unsigned(1), unsigned(len(row) - 1)
+    for quad in range((len(row) + 3) >> 2):  # four rows to each pass; block 0 is all zeros
+        t = unsigned(quad << 2)
+        a, b = row[t], row[t + one] if t < last else none
+        t += one + one
+        c, d = row[t] if t <= last else none, row[t + one] if t < last else none
+        for k in range(len(out)):
+            out[k] += gains[a, k] + gains[b, k] + gains[c, k] + gains[d, k]
+    top = np.float32(-CLOSED)
+    for k in range(len(out)):
+        top = out[k] if out[k] > top else top
+    return top
+
+
 @inner
-def _partner(s: Table, k: int, forced: int) -> int:
-    """Return the cluster that k does best to join, if that pays or is forced; else -1."""
-    state, f, size, met, found = s.state, s.f, s.cluster[k].size, 0, 0
-    if k < len(s.counts) and size * len(s.weights) > len(s.block):
-        for b in range(len(s.block)):
-            s.block[b].tally, s.met[met] = s.counts[k, b], b
-            met += s.counts[k, b] > 0
+def _nominate(cluster: ndarray, k: int, amount: float, found: int) -> int:
+    """Add to cluster k's sum, and list it among the ``found`` rivals if it is new there."""
+    rival = cluster[unsigned(k)]
+    if rival.sum == 0:
+        cluster[unsigned(found)].rival = k
+        found += 1
+    rival.sum += amount + 1e-300
+    return found
+
+
+@pasted
+def _sparse_rivals(s: Table, i: int, most: float) -> int:
+    """Nominate sparse clusters to which element i may add more than ``most``.
+
+    Their ``sum`` is then at least i's share of them.
+    """
+    state, blocks, element, cluster, block = s.state, s.blocks, s.element, s.cluster, s.block
+    weights, step, observed, listed, moved = s.weights, s.step, s.observed, s.listed, s.moved
+    row, n_dense, found = blocks[i], len(s.counts), signed(0)
+    # With no new cluster to be had, one that i never meets may be best.
+    while most < 0 and found < _MOST_SCANNED and n_dense + found < len(cluster):
+        found = _nominate(cluster, n_dense + found, CLOSED, found)
+    for t in range(len(row) * (state.largest_sparse > state.largest_hidden)):
+        here = block[row[t]]
+        for at in range(here.start, here.end):
+            entry = listed[unsigned(at)]
+            share = here.weight * step[unsigned(entry.count + 1)]
+            found = _nominate(cluster, signed(entry.cluster), share, found)
+    if state.window and most < (1 - state.price) * step[state.largest_hidden + 1]:
+        recent = state.moved if state.moved <= _MOST_RECENT else 0
+        for at in range(-recent, state.window if state.window < state.pool else state.pool):
+            j = moved[at + recent] if at < 0 else element[unsigned(element[i].place + at)].pool
+            k = signed(element[unsigned(j)].label)
+            size = cluster[k].size
+            if k >= n_dense and size <= state.largest_hidden and cluster[k].sum == 0:
+                # A share is at most the sum over pairs, so one member must pull its weight.
+                share = size * step[2] * _together(row, blocks[unsigned(j)], weights)
+                cost = state.price * step[unsigned(size + 1)]
+                if share > most and len(observed):
+                    cost *= _together(observed[i], observed[j], weights)
+                if share - cost > most + TINY:
+                    found = _nominate(cluster, k, CLOSED, found)
+    return found
+
+
+@pasted
+def _best_cluster(s: Table, i: int, must_leave: bool) -> int:
+    """Return the cluster, new or old, to which element i adds most, and note the margin."""
+    state, cluster, counts, lanes, blocks = s.state, s.cluster, s.counts, s.lanes, s.blocks
+    weights, step, observed, element = s.weights, s.step, s.observed, s.element[i]
+    best = own = signed(element.label)
+    row, most, margin = blocks[i], -CLOSED / 1e6, CLOSED
+    top = _hopes(s.gains, row, s.costs, own, lanes)
+    # A sample that sees two elements together sees them both, so cost >= price * share.
+    scale = 1 - state.price if len(observed) else 1.0
+    hope = scale * top if top > -CLOSED / 2 else -CLOSED
+    for stage in range(4):
+        found = signed(own >= 0 and not must_leave)
+        if stage == LIKELIEST and state.clusters < len(cluster) and most != 0:
+            margin = abs(most)
+            if most < -TINY:
+                best, most = _free_cluster(cluster, len(counts), state), 0.0
+        if stage == SPARSE:
+            bound = (1 - state.price) * step[state.largest_sparse + 1]
+            found = _sparse_rivals(s, i, most) if state.largest_sparse and most < bound else 0
+        elif stage != OWN:
+            found = len(counts) * (hope > most)
+            if stage == LIKELIEST and not found and most - hope < margin:
+                margin = most - hope
+        for at in range(found):
+            k, gain = own, CLOSED
+            if stage == SPARSE:
+                k = signed(cluster[at].rival)
+                share, size, cluster[k].sum = cluster[k].sum, cluster[k].size, 0
+                gain = scale * share if len(observed) else share - state.price * step[size + 1]
+                if k == own or size == 0:
+                    continue
+                gain = CLOSED if share >= CLOSED else gain
+            elif stage != OWN:
+                k, gain = at, scale * lanes[at]
+                if (lanes[at] == top) != (stage == LIKELIEST) or lanes[at] < -CLOSED / 2:
+                    continue
+            if gain > most:  # so far a bound; now the gain itself
+                size, extra = cluster[k].size, signed(k != own)
+                if k < len(counts):
+                    share = _dense_share(row, counts[k], extra, weights, step)
+                elif size > state.largest_hidden:
+                    share = _relist(row, s.block, s.listed, k, signed(0), extra, step)
+                else:
+                    share = _hidden_share(blocks, i, k, s.ring, s.met, weights, step)
+                cost = step[unsigned(size + extra)]
+                if len(observed):
+                    cost = _observed_cost(observed[i], s.seen[k], extra, weights, step)
+                gain = share - state.price * cost
+            if abs(most - gain) < margin:
+                margin = abs(most - gain)
+            if gain > most + TINY:
+                best, most = k, gain
+    element.margin = margin
+    return best
+
+
+@pasted
+def _shift(s: Table, i: int, k: int, change: int) -> float:
+    """Add element i to cluster k (change 1) or take it out (-1); return the change in score."""
+    state, blocks, ring, counts, observed = s.state, s.blocks, s.ring, s.counts, s.observed
+    weights, step, clusters = s.weights, s.step, s.cluster
+    cluster, head, link, extra = clusters[k], len(blocks) + k, ring[i], signed(change > 0)
+    others, share = cluster.size + extra - 1, 0.0
+    if change < 0:
+        ring[link.before].after, ring[link.after].before = link.after, link.before
+    if k < len(counts):
+        share = _recount(blocks[i], counts[k], s.gains, k, change, weights, step)
+        least = 0.0 if len(observed) else state.price * step[others + extra + 1]
+        s.costs[k] = least if others + extra else CLOSED
+    elif others < state.largest_hidden:
+        share = _hidden_share(blocks, i, k, ring, s.met, weights, step) if others else 0.0
     else:
-        for at in range(_members(s.ring, k, s.queue, np.int64(0))):
-            row = s.blocks[s.queue[at]]
-            for t in range(len(row)):
-                if row[t]:
-                    s.met[met] = row[t]
-                    met += s.block[row[t]].tally == 0
-                    s.block[row[t]].tally += 1
-    for other in range(len(s.counts)):
-        if s.cluster[other].size:
-            total, counts = 1e-300, s.counts[other]
-            for at in range(met):
-                block, theirs = s.block[s.met[at]], np.uint32(counts[s.met[at]])
-                ours = np.uint32(block.tally)
-                total += block.weight * (f[(ours + theirs) * (other != k)] - f[ours] - f[theirs])
-            s.rivals[found], s.cluster[other].sum = other, total
-            found += 1
-    for at in range(met):
-        block = s.block[s.met[at]]
-        for place in range(block.start, block.end):
-            other, count = s.listed[place].cluster, s.listed[place].count
-            if other != k:
-                if s.cluster[other].sum == 0:
-                    s.rivals[found], s.cluster[other].sum = other, 1e-300
-                    found += 1
-                shared = f[block.tally + count] - f[block.tally] - f[count]
-                s.cluster[other].sum += block.weight * shared
-        block.tally = 0
-    partner, most = NOWHERE, -1e300
-    for at in range(found):
-        other = s.rivals[at]
-        rival = s.cluster[other]
-        shared, rival.sum = rival.sum, 0
-        if other != k:
-            cost = f[size + rival.size] - f[size] - f[rival.size]
-            if len(s.observed):
-                cost = TINY
-                for t in range(len(s.weights)):
-                    a, b = s.seen[k, t], s.seen[other, t]
-                    cost += s.weights[t] * (f[a + b] - f[a] - f[b])
-            if shared / cost - state.price > most:
-                partner, most = other, shared / cost - state.price
-    # Clusters far apart only fall back, unless their union makes room under the cap.
-    hopeful = most > -0.6 * state.price or state.clusters == len(s.cluster)
-    return partner if most > TINY or (forced and hopeful) else NOWHERE
+        # At the border between hidden and listed the others change sides too, while i is out.
+        is_border = others == state.largest_hidden
+        j = signed(ring[head].after)
+        for turn in range(1 + others * is_border):
+            is_own = turn == others * is_border * extra
+            part = _relist(blocks[i if is_own else j], s.block, s.listed, k, change, extra, step)
+            share, j = (part, j) if is_own else (share, signed(ring[j].after))
+    cost = step[others + 1]
+    if len(observed):
+        own, seen = observed[i], s.seen[k]
+        cost = _observed_cost(own, seen, extra, weights, step)
+        for t in range(len(own)):
+            seen[t] += change * own[t]
+    cluster.size += change
+    state.clusters += change * (others == 0)
+    if k >= len(counts) and cluster.size > state.largest_sparse:
+        state.largest_sparse = cluster.size
+    if cluster.size == 0 and not cluster.is_stacked:
+        clusters[state.free].free, cluster.is_stacked = k, True
+        state.free += 1
+    if change > 0:
+        link.after, link.before = head, ring[head].before
+        ring[link.before].after = ring[head].before = i
+    return change * (share - state.price * cost)
 
 
-@pasted
-def _merge(s: Table, k: int, forced: int) -> int:
-    """Join cluster k to its partner, if it has one; return the union or -1."""
-    partner = _partner(s, k, forced)
-    if partner >= 0:
-        if s.cluster[k].size > s.cluster[partner].size:
-            k, partner = partner, k
-        _place(s, s.queue[: _members(s.ring, k, s.queue, np.int64(0))], partner)
-    return partner
+@inner
+def _place(s: Table, elements: ndarray, first: int, last: int, target: int) -> int:
+    """Move ``elements[first:last]``, and return how many changed cluster.
 
-
-@pasted
-def _shaken(s: Table) -> int:
-    """Queue the moved elements, and the rest of any cluster that changed by a tenth or more."""
-    filled = 0
-    for at in range(s.state.moved):
-        element = s.element[s.moved[at]]
-        s.cluster[element.label].sum += element.label != element.origin
-        s.cluster[element.origin].sum += element.label != element.origin
-    for at in range(s.state.moved):
-        cluster = s.cluster[s.element[s.moved[at]].label]
-        if 10 * cluster.sum < cluster.size:
-            s.queue[filled] = s.moved[at]
-            filled += 1
-    for at in range(2 * s.state.moved):
-        element = s.element[s.moved[at >> 1]]
-        k = np.int64(element.origin if at & 1 else element.label)
-        if 10 * s.cluster[k].sum >= s.cluster[k].size:
-            filled = _members(s.ring, k, s.queue, filled)
-        s.cluster[k].sum = 0
-    return filled
-
-
-@pasted
-def _settle(s: Table, score: float, host: int) -> None:
-    """Let the neighbours adapt to a forced change."""
-    rounds = 10 if s.state.clusters < len(s.cluster) else 3  # at the cap, few trials succeed
-    _place(s, s.moved[: s.state.moved], BEST)
-    for _ in range(6):
-        before = s.state.score
-        if abs(before - score) < TINY + 1e-12 * abs(score):  # most changes just fall back
-            break
-        _place(s, s.queue[: _shaken(s)], BEST)
-        # Give up when further rounds like this one would not make up for the loss.
-        if rounds * (s.state.score - before) <= max(score - s.state.score, 0.0):
-            host = _merge(s, host, np.int64(0)) if host >= 0 and s.cluster[host].size else NOWHERE
-            if host < 0:
-                break
-
-
-@pasted
-def _host(s: Table, group: np.ndarray) -> int:
-    """Return the cluster that is most inside the group, if more than half of it is; else -1."""
-    host, shared = NOWHERE, 0.0
-    for at in range(len(group)):
-        s.cluster[s.element[group[at]].label].sum += 1
-    for at in range(len(group)):
-        k = np.int64(s.element[group[at]].label)
-        cluster = s.cluster[k]
-        if cluster.sum > shared and 2 * cluster.sum > cluster.size:
-            host, shared = k, cluster.sum
-        cluster.sum = 0
-    return host
-
-
-@pasted
-def _rebuild(s: Table, k: int, group: np.ndarray) -> int:
-    """Make cluster k, or if -1 any that suits, hold just the group; place anew what it held."""
-    state, strays, target = s.state, 0, BEST
-    if k < 0:
-        k, target = _host(s, group), BEST_OTHER
-        k = k if k >= 0 else _free_cluster(s.cluster, s.free, state)
-    if k < 0:  # the cap is reached, so some cluster must make room
-        k, other = state.random % len(s.cluster), (state.random >> 12) % len(s.cluster)
-        k, target = k if s.cluster[k].size <= s.cluster[other].size else other, BEST
-    for at in range(len(group)):
-        s.element[group[at]].marked = True
-    for at in range(_members(s.ring, k, s.queue, np.int64(0))):
-        if not s.element[s.queue[at]].marked:  # shuffled into the front of the queue
-            state.random = state.random * 48271 % 2147483647
-            other, stray = state.random % (strays + 1), s.queue[at]
-            s.queue[strays] = s.queue[other]
-            s.queue[other] = stray
-            strays += 1
-    for at in range(len(group)):
-        s.element[group[at]].marked = False
-    _place(s, s.queue[: strays * (target == BEST)], NOWHERE)
-    _place(s, group, k)
-    _place(s, s.queue[:strays], target)
-    return k
-
-
-@pasted
-def _sweep(s: Table, elements: np.ndarray, rounds: int) -> int:
-    """Move each element to its best cluster, then those whose call was close; count the moves."""
+    ``target`` is a cluster, NOWHERE, BACK where each came from, or its BEST or BEST_OTHER cluster.
+    """
     state, moves = s.state, 0
-    for _ in range(rounds):
-        state.swing = 0.0
-        moves += _place(s, elements, BEST)
-        close = 0
-        for at in range(len(elements) * (state.swing > 0)):
-            s.queue[close] = elements[at]
-            close += s.element[elements[at]].margin <= _REACH * state.swing
-        elements = s.queue[:close]
+    for at in range(first, last):
+        i = signed(elements[at])
+        element = s.element[i]
+        own, k, score = signed(element.label), target, state.score
+        if target == BACK:
+            k = signed(element.origin)
+        elif target < NOWHERE:
+            k = _best_cluster(s, i, target == BEST_OTHER)
+        if k != own:
+            if element.origin == UNMOVED:
+                element.origin, s.moved[state.moved] = own, i
+                state.moved += 1
+            for joins in range(own < 0, 1 + (k >= 0)):
+                state.score += _shift(s, i, k if joins else own, 2 * joins - 1)
+            element.label = k
+            moves += 1
+            if state.score - score > state.swing:
+                state.swing = state.score - score
     return moves
 
 
-@entry
-def improve(s: Table, action: int, elements: np.ndarray, bounds: np.ndarray) -> int:
+@pasted
+def _partner(s: Table, k: int, is_forced: bool) -> int:
+    """Return the cluster that k does best to join, if that pays or is forced; else -1."""
+    state, cluster, block, counts, listed = s.state, s.cluster, s.block, s.counts, s.listed
+    blocks, weights, f, seen, met, queue = s.blocks, s.weights, s.f, s.seen, s.met, s.queue
+    size, n_met, found = cluster[k].size, unsigned(0), signed(0)
+    if k < len(counts) and size * len(weights) > len(block):
+        for b in range(len(block)):
+            block[b].tally, met[n_met] = counts[unsigned(k), b], b
+            n_met += unsigned(block[b].tally > 0)
+    else:
+        for at in range(_members(s.ring, k, queue, signed(0))):
+            for t in range(len(weights)):
+                met[n_met] = blocks[unsigned(queue[at]), t]
+                here = block[met[n_met]]
+                if met[n_met]:
+                    n_met += unsigned(here.tally == 0)
+                    here.tally += 1
+    for other in range(len(counts)):
+        if cluster[other].size and other != k:
+            total = 0.0
+            for at in range(signed(n_met)):
+                here = block[met[at]]
+                ours, theirs = unsigned(here.tally), unsigned(counts[other, met[at]])
+                total += here.weight * (f[ours + theirs] - f[ours] - f[theirs])
+            found = _nominate(cluster, other, total, found)
+    for at in range(signed(n_met)):
+        here = block[met[at]]
+        ours, here.tally = unsigned(here.tally), 0
+        for place in range(here.start, here.end):
+            entry = listed[unsigned(place)]
+            if entry.cluster != k:
+                theirs = unsigned(entry.count)
+                total = here.weight * (f[ours + theirs] - f[ours] - f[theirs])
+                found = _nominate(cluster, signed(entry.cluster), total, found)
+    partner, most = NOWHERE, -CLOSED
+    for at in range(found):
+        other = signed(cluster[at].rival)
+        rival = cluster[other]
+        cost = TINY if len(seen) else f[size + rival.size] - f[size] - f[rival.size]
+        for t in range(len(weights) * (len(seen) > 0)):
+            ours, theirs = unsigned(seen[unsigned(k), t]), unsigned(seen[unsigned(other), t])
+            cost += weights[t] * (f[ours + theirs] - f[ours] - f[theirs])
+        gain, rival.sum = rival.sum / cost - state.price, 0
+        if gain > most:
+            partner, most = other, gain
+    # Clusters far apart only fall back, unless their union makes room under the cap.
+    hopeful = most > -0.6 * state.price or state.clusters == len(cluster)
+    return partner if most > TINY or (is_forced and hopeful) else NOWHERE
+
+
+@inner
+def _shaken(
+    moved: ndarray, n_moved: int, element: ndarray, cluster: ndarray, ring: ndarray, queue: ndarray
+) -> int:
+    """Queue the moved elements, and the rest of any cluster that changed by a tenth or more."""
+    filled = signed(0)
+    for at in range(n_moved):
+        one = element[moved[at]]
+        cluster[one.label].sum += one.label != one.origin
+        cluster[one.origin].sum += one.label != one.origin
+    for at in range(n_moved):
+        home = cluster[element[moved[at]].label]
+        if 10 * home.sum < home.size:
+            queue[filled] = moved[at]
+            filled += 1
+    for at in range(2 * n_moved):
+        one = element[moved[at >> 1]]
+        k = signed(one.origin if at & 1 else one.label)
+        if 10 * cluster[k].sum >= cluster[k].size:
+            filled = _members(ring, k, queue, filled)
+        cluster[k].sum = 0
+    return filled
+
+
+@inner
+def _host(group: ndarray, element: ndarray, cluster: ndarray) -> int:
+    """Return the cluster that is most inside the group, if more than half of it is; else -1."""
+    host, shared = NOWHERE, 0.0
+    for at in range(len(group)):
+        cluster[element[group[at]].label].sum += 1
+    for at in range(len(group)):
+        k = signed(element[group[at]].label)
+        if cluster[k].sum > shared and 2 * cluster[k].sum > cluster[k].size:
+            host, shared = k, cluster[k].sum
+        cluster[k].sum = 0
+    return host
+
+
+@inner
+def _strays(group: ndarray, element: ndarray, queue: ndarray, queued: int, state: Any) -> int:
+    """Shuffle the queued elements that are outside the group to the front, and count them."""
+    strays = 0
+    for at in range(len(group)):
+        element[group[at]].marked = True
+    for at in range(queued):
+        if not element[queue[at]].marked:
+            state.random = state.random * 48271 % 2147483647
+            other, stray = state.random % (strays + 1), queue[at]
+            queue[strays] = queue[other]
+            queue[other] = stray
+            strays += 1
+    for at in range(len(group)):
+        element[group[at]].marked = False
+    return strays
+
+
+@kernel(**_OPTIONS)
+def improve(s: Table, action: int, elements: ndarray, bounds: ndarray) -> int:
     """Apply an action to each group ``elements[bounds[j]:bounds[j + 1]]``.
 
     FILL makes it a cluster, and SWEEP moves its elements one by one. IMPLANT forces it to be a
-    cluster, and NUDGE forces it out of its own and lets all the ``elements`` follow. The rest take
+    cluster, and NUDGE forces it out of its own and lets the other ``elements`` follow. The rest take
     clusters in place of elements: MERGE joins one to others while that pays, FORCE_MERGE joins it
     to one regardless, and REBUILD places its members anew. What is forced is a trial, undone if
     the score falls. SWEEP and MERGE return how many changes they made.
     """
-    moves, state = 0, s.state
+    state, element, cluster, ring = s.state, s.element, s.cluster, s.ring
+    moved, queue, n_dense, changes, zero = s.moved, s.queue, len(s.counts), 0, signed(0)
     for at in range(len(bounds) - 1):
-        group, score = elements[bounds[at] : bounds[at + 1]], state.score
-        k = np.int64(group[0])
-        if action in (MERGE, FORCE_MERGE, REBUILD) and s.cluster[k].size == 0:
-            continue
-        if action == FILL:
-            _place(s, group, _free_cluster(s.cluster, s.free, state))
-        elif action == SWEEP:
-            moves += _sweep(s, group, 2 if state.pool > state.window > 0 else 30)
+        first, last, score = bounds[at], bounds[at + 1], state.score
+        k, strays, target = signed(elements[first]), zero, BEST
+        slack = TINY + 1e-12 * abs(score)
+
+        # Force the change: the group goes to k, and k's other members to their target.
+        if action in (FILL, IMPLANT):
+            k = _host(elements[first:last], element, cluster) if action == IMPLANT else NOWHERE
+            k, target = k if k >= 0 else _free_cluster(cluster, n_dense, state), BEST_OTHER
+            if k < 0:  # the cap is reached, so a cluster must make room; a small one costs less
+                k, other = state.random % len(cluster), (state.random >> 12) % len(cluster)
+                k, target = k if cluster[k].size <= cluster[other].size else other, BEST
         elif action == NUDGE:
-            _place(s, group, BEST_OTHER)
-            followed = _place(s, elements[bounds[at + 1] :], BEST)
-            followed += _place(s, elements[: bounds[at]], BEST)
-            while followed:
-                followed = _place(s, elements, BEST)
-        elif action <= FORCE_MERGE:
-            while k >= 0:
-                k = _merge(s, k, np.int64(action == FORCE_MERGE))
-                moves += k >= 0
-                if action == FORCE_MERGE:
-                    break
+            k = BEST_OTHER
         else:
-            whole = action == IMPLANT
-            k = _rebuild(s, NOWHERE if whole else k, group[: len(group) * whole])
-        if action > NUDGE:
-            _settle(s, score, k)
-        least = score + TINY if action == NUDGE else score - TINY - 1e-12 * abs(score)
-        if action >= NUDGE and state.score < least:
-            _place(s, s.moved[: state.moved], BACK)
+            last = first
+        if action >= IMPLANT:
+            strays = _strays(
+                elements[first:last], element, queue, _members(ring, k, queue, zero), state
+            )
+        for turn in range(target != BEST, 3):
+            some, start, stop = (elements, first, last) if turn == 1 else (queue, zero, strays)
+            _place(s, some, start, stop, NOWHERE if turn == 0 else k if turn == 1 else target)
+
+        # Let the others adapt: in a sweep, all and then the close calls; else, the neighbours.
+        is_sweep, merges = action in (SWEEP, NUDGE), action in (MERGE, FORCE_MERGE)
+        queued = zero
+        for place in range(len(elements) * is_sweep):
+            queue[queued] = elements[place]
+            queued += not first <= place < last
+        rounds = (2 if state.pool > state.window > 0 else 30) if is_sweep else 7
+        for turn in range(len(cluster) if action == MERGE else rounds * (action != FILL)):
+            if merges:
+                is_forced = action == FORCE_MERGE and turn == 0
+                partner = _partner(s, k, is_forced) if k >= 0 and cluster[k].size else NOWHERE
+                if partner < 0:
+                    break
+                gone, k = (partner, k) if cluster[k].size > cluster[partner].size else (k, partner)
+                changes += _place(s, queue, zero, _members(ring, gone, queue, zero), k)
+                if action == MERGE:
+                    continue
+            if not is_sweep:
+                queued = (
+                    state.moved
+                    if turn == 0
+                    else _shaken(moved, state.moved, element, cluster, ring, queue)
+                )
+            before, state.swing = state.score, 0.0
+            changes += _place(s, moved if turn == 0 and not is_sweep else queue, zero, queued, BEST)
+            if is_sweep:
+                close = zero
+                for place in range(queued * (state.swing > 0)):
+                    queue[close] = queue[place]
+                    close += element[queue[place]].margin <= _REACH * state.swing
+                queued = close
+            if queued == 0 or abs(state.score - score) < slack:  # most trials just fall back
+                break
+            # When more rounds like this one would not make up for the loss, only a merge can.
+            pace = (10 if state.clusters < len(cluster) else 3) * (state.score - before)
+            merges = turn > 0 and not is_sweep and (pace <= 0 or pace <= score - state.score)
+
+        if action not in (FILL, SWEEP, MERGE) and state.score < (
+            score + TINY if action == NUDGE else score - slack
+        ):
+            _place(s, moved, zero, state.moved, BACK)
         for place in range(state.moved):
-            s.element[s.moved[place]].origin = UNMOVED
+            element[moved[place]].origin = UNMOVED
         state.moved = 0
-    return moves
+    return changes

@@ -17,6 +17,7 @@ def _record(**fields: Any) -> np.dtype:
 
 
 # Numba passes every array as seven or more arguments, so related values share an array of records.
+# A field marked as a list only borrows its room: its entries are not about their own row.
 _STATE = _record(
     score=np.float64,
     price=np.float64,
@@ -34,10 +35,17 @@ _ELEMENT = _record(
     label=np.int32,
     origin=np.int32,  # where it was before a trial, so that the trial can be undone
     place=np.int32,  # where its window on the pool begins
+    pool=np.int32,  # a list: the members of hidden clusters, with similar ones close together
     marked=np.bool_,
     margin=np.float64,  # by how much it last preferred its cluster to the next
 )
-_CLUSTER = _record(size=np.int32, is_stacked=np.bool_, sum=np.float64)
+_CLUSTER = _record(
+    size=np.int32,
+    rival=np.int32,  # a list: the clusters under consideration
+    free=np.int32,  # a list: a stack of every empty sparse cluster, and some that have filled
+    is_stacked=np.bool_,
+    sum=np.float64,
+)
 _BLOCK = _record(start=np.int64, end=np.int64, tally=np.int32, weight=np.float64)
 _LINK = _record(after=np.int32, before=np.int32)
 _ENTRY = _record(cluster=np.int32, count=np.int32)
@@ -64,11 +72,8 @@ class Table(NamedTuple):
     gains: np.ndarray  # (block, dense cluster): weight * step[count + 1]
     costs: np.ndarray  # per dense cluster: at most what joining it costs; CLOSED if it is empty
     listed: np.ndarray  # the listed clusters' counts, from each block's start to its end
-    free: np.ndarray  # a stack that holds every empty sparse cluster, and some that have filled
-    pool: np.ndarray  # members of hidden clusters, with similar ones close together
     moved: np.ndarray
     queue: np.ndarray
-    rivals: np.ndarray
     met: np.ndarray
     lanes: np.ndarray
 
@@ -92,6 +97,7 @@ def empty_table(
     state["free"] = cap - dense
     element, cluster = np.zeros(n, _ELEMENT), np.zeros(cap, _CLUSTER)
     element["label"], element["origin"], cluster["is_stacked"] = -1, UNMOVED, True
+    cluster["free"][: cap - dense] = np.arange(cap - 1, dense - 1, -1)
     block, ring = np.zeros(n_blocks, _BLOCK), np.empty(n + cap + 1, _LINK)
     block["start"] = block["end"] = np.cumsum(room, dtype=np.int64) - room
     block["weight"] = draws.block_weights
@@ -114,12 +120,9 @@ def empty_table(
         gains=_aligned_zeros(n_blocks * width).reshape(n_blocks, width),
         costs=np.full(width, CLOSED, np.float32),
         listed=np.empty(room.sum(), _ENTRY),
-        free=np.arange(cap - 1, dense - 1, -1, dtype=np.int32),
-        pool=np.empty(n, np.int32),
         moved=np.empty(n, np.int32),
         queue=np.empty(n, np.int32),
-        rivals=np.empty(cap, np.int32),
-        met=np.empty(max(n_blocks, n_samples), np.uint32),
+        met=np.empty(max(n_blocks + 1, n_samples), np.uint32),
         lanes=np.empty(width, np.float32),
     )
 
