@@ -10,7 +10,6 @@ import xarray as xr
 from eatools._checks import listed
 from eatools._labels import repeated_names
 from eatools.samples import ELEMENT, standard_form
-from eatools.samples import name_order as name_order
 
 
 def project(z: xr.DataArray, subset: Any) -> xr.DataArray:
