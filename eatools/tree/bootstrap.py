@@ -45,7 +45,8 @@ def bootstrap(
         A sample array.
     tree
         A tree of the same elements, which is not changed; by default ``agglomerate(z)``. The
-        resampled trees are built by its method.
+        resampled trees are built by its method, or by the default one for a tree from
+        :func:`from_linkage`.
     replicates
         How many trees to build.
     resample

@@ -14,8 +14,8 @@ from eatools._errors import InputError, Keyword
 from eatools.tree.arrays import TreeArrays, tree_arrays
 from eatools.tree.build import graph_of
 from eatools.tree.collector import collector_paused
-from eatools.tree.labels import clade_name, leaf_attributes, leaf_labels, members
-from eatools.tree.rules import HALFWAY, NEVER_MEET, is_share
+from eatools.tree.labels import clade_name, leaf_attributes, leaf_classes, members
+from eatools.tree.rules import HALFWAY, is_share
 
 
 def leaves(tree: nx.DiGraph, node: int | None = None) -> list[Any]:
@@ -97,14 +97,9 @@ def cut(
         sizes[arrays.n + node] = sizes[list(arrays.merges[node])].max()
     large = sizes >= smallest
     tops = clades(arrays, k=None if k is None else _pieces(arrays, large, k), height=height)
-    joined = arrays.never_meet[tops] & large[tops] & (tops >= arrays.n)
-    groups = clades(arrays, height=np.nextafter(NEVER_MEET, 0)) if joined.any() else tops
-    if k is not None and 1 < k < large[groups].sum() and joined.any():
-        warnings.warn(
-            f"the tree has {large[groups].sum():,} groups that never meet, so which of them share "
-            f"one of {k:,} clusters is arbitrary",
-            stacklevel=2,
-        )
+    groups = _groups_that_meet(arrays, tops)
+    if k is not None:
+        _warn_if_arbitrary(k, large[groups].sum(), stacklevel=3)
     kept = np.repeat(large[tops], arrays.counts[tops]) & np.repeat(
         large[groups], arrays.counts[groups]
     )
@@ -114,11 +109,34 @@ def cut(
     return labels
 
 
+def _groups_that_meet(arrays: TreeArrays, tops: np.ndarray) -> np.ndarray:
+    """Part the clades ``tops`` wherever they only join groups that never meet."""
+    within = arrays.counts <= np.repeat(arrays.counts[tops], arrays.counts[tops])[arrays.starts]
+    return _outermost(arrays, within & ~arrays.never_meet)
+
+
+def _warn_if_arbitrary(clusters: int, groups: int, stacklevel: int) -> None:
+    if 1 < clusters < groups:
+        warnings.warn(
+            f"the tree has {groups:,} groups that never meet, so which of them share one of "
+            f"{clusters:,} clusters is arbitrary",
+            stacklevel=stacklevel,
+        )
+
+
+def _by_height(arrays: TreeArrays) -> np.ndarray:
+    """List the merges from first to last. A linkage matrix need not have its rows in that order."""
+    heights = arrays.heights.tolist()
+    for node, (left, right) in enumerate(arrays.merges, arrays.n):
+        heights[node] = max(heights[node], heights[left], heights[right])  # despite rounding
+    return np.argsort(heights[arrays.n :], kind="stable")
+
+
 def _pieces(arrays: TreeArrays, large: np.ndarray, k: int) -> int:
     """Count the clades left when just enough merges are undone for ``k`` of them to be large."""
     k = check_count("k", k, maximum=arrays.n)
     gains = large[np.array(arrays.merges, np.intp).reshape(-1, 2)].sum(axis=1) - large[arrays.n :]
-    found = np.cumsum([large[-1], *gains[::-1]])
+    found = np.cumsum([large[-1], *gains[_by_height(arrays)[::-1]]])
     if found.max() < k:
         raise InputError(
             f"no cut has {k:,} clusters that large, only up to {found.max():,}; lower ",
@@ -146,16 +164,22 @@ def clades(
 ) -> np.ndarray:
     """Return the largest clades that meet any of the conditions, in dendrogram order.
 
-    Every leaf is in exactly one of them.
+    Every leaf is in exactly one of them. Groups that never meet make no clade of any size.
     """
-    whole = np.arange(arrays.root + 1) < arrays.n
+    whole = np.zeros(arrays.root + 1, bool)
     if k is not None:
-        whole[: 2 * arrays.n - check_count("k", k, maximum=arrays.n)] = True
+        made = arrays.n - check_count("k", k, maximum=arrays.n)
+        whole[arrays.n + _by_height(arrays)[:made]] = True
     if height is not None:
         whole |= arrays.heights <= check_number("height", height, at_least=0)
     if max_size is not None:
-        whole |= arrays.sizes <= check_count("max_size", max_size)
-    candidates = np.flatnonzero(whole)[::-1]
+        whole |= (arrays.sizes <= check_count("max_size", max_size)) & ~arrays.never_meet
+    return _outermost(arrays, whole)
+
+
+def _outermost(arrays: TreeArrays, whole: np.ndarray) -> np.ndarray:
+    """Return the nodes that are leaves or ``whole``, and under no other such node."""
+    candidates = np.flatnonzero(whole | (np.arange(len(whole)) < arrays.n))[::-1]
     # Going along the leaves, larger clades first, keep those that reach past all before them.
     candidates = candidates[np.argsort(arrays.starts[candidates], kind="stable")]
     stops = arrays.starts[candidates] + arrays.counts[candidates]
@@ -185,7 +209,7 @@ def collapse(
     height
         Collapse the clades at or below this height.
     max_size
-        Collapse the clades of at most this many elements.
+        Collapse the clades of at most this many elements. Groups that never meet stay apart.
     labels
         A class for each element, or the name of an element coordinate. The new leaves are then
         named by their counts, such as "50 setosa".
@@ -206,8 +230,11 @@ def collapse(
     arrays = tree_arrays(tree)
     if k is None and height is None and max_size is None:
         height = 0
-    classes = None if labels is None else leaf_labels(arrays, labels).to_numpy(dtype=object)
-    tops = clades(arrays, k=k, height=height, max_size=max_size).tolist()
+    classes = None if labels is None else leaf_classes(arrays, labels)
+    found = clades(arrays, k=k, height=height, max_size=max_size)
+    if k is not None:
+        _warn_if_arbitrary(len(found), len(_groups_that_meet(arrays, found)), stacklevel=4)
+    tops = found.tolist()
     tops.sort(key=lambda top: top if top < arrays.n else arrays.leaves_under(top).min())
     coordinates = leaf_attributes(arrays)
     new_leaves = {top: _clade_as_leaf(arrays, top, coordinates, classes) for top in tops}
@@ -244,7 +271,8 @@ def _make_names_unique(new_leaves: list[dict[str, Any]]) -> None:
 def subtree(tree: nx.DiGraph, elements: Iterable[Any]) -> nx.DiGraph:
     """Return the smallest clade that holds all of ``elements``, as a tree of its own.
 
-    Use it to look closely at one part of a large tree.
+    Use it to look closely at one part of a large tree. Groups that never meet share no clade but
+    the whole tree.
 
     Examples
     --------
@@ -264,7 +292,10 @@ def subtree(tree: nx.DiGraph, elements: Iterable[Any]) -> nx.DiGraph:
         raise ValueError(f"the tree has no leaf named {listed(wanted[found < 0])}")
     places = arrays.starts[found]
     holds = (arrays.starts <= places.min()) & (arrays.starts + arrays.counts > places.max())
-    under = np.sort(arrays.leaves_under(int(holds.argmax()))).tolist()
+    top = int(holds.argmax())
+    if top >= arrays.n and arrays.never_meet[top]:
+        top = arrays.root
+    under = np.sort(arrays.leaves_under(top)).tolist()
     return _tree_above(tree, arrays, {leaf: arrays.data[leaf] for leaf in under})
 
 

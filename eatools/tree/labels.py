@@ -36,6 +36,14 @@ def leaf_labels(arrays: TreeArrays, labels: Any) -> pd.Series:
     return pd.Series(values, index=arrays.elements, name=labels)
 
 
+def leaf_classes(arrays: TreeArrays, labels: Any) -> np.ndarray:
+    """Return each leaf's class as a clade's name should give it: ``cut``'s outliers are none."""
+    classes = leaf_labels(arrays, labels).to_numpy(dtype=object, copy=True)
+    if (outlier := getattr(labels, "attrs", {}).get("unclustered")) is not None:
+        classes[pd.Series(classes).isin([outlier])] = "unclustered"
+    return classes
+
+
 def members(arrays: TreeArrays, top: int) -> list[Any]:
     """List the elements of a clade in their own order, opening any collapsed leaves."""
     under = [top] if top < arrays.n else np.sort(arrays.leaves_under(top)).tolist()

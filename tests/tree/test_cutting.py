@@ -162,3 +162,39 @@ def test_a_deep_ladder():
     assert ea.cut(tree, 3).value_counts().to_dict() == {1: n - 2, 2: 1, 3: 1}
     assert len(ea.collapse(tree, max_size=10)) == 2 * (n - 9) - 1
     assert len(ea.subtree(tree, [0, 3999])) == 7999
+
+
+def strangers():
+    """Four pairs and four lone elements, none of which ever meet."""
+    labels = [[1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8]]
+    return ea.agglomerate(ea.from_labels(labels, elements=list("abcdefghijkl")))
+
+
+def test_collapsing_by_size_keeps_apart_groups_that_never_meet():
+    small = ea.collapse(strangers(), max_size=4)
+    assert sorted(ea.leaves(small)) == ["a, b", "c, d", "e, f", "g, h", "i", "j", "k", "l"]
+
+
+def test_collapsing_to_fewer_clusters_than_never_meet_warns_as_cut_does():
+    with pytest.warns(UserWarning, match="8 groups that never meet.* 3 clusters") as caught:
+        assert len(ea.leaves(ea.collapse(strangers(), k=3))) == 3
+    assert caught[0].filename == __file__
+
+
+def test_the_only_clade_of_groups_that_never_meet_is_the_whole_tree():
+    tree = strangers()
+    assert ea.leaves(ea.subtree(tree, ["a", "c"])) == ea.leaves(tree)
+    assert ea.leaves(ea.subtree(tree, ["a", "b"])) == ["a", "b"]
+
+
+def test_outliers_are_not_named_as_a_class():
+    tree = ea.agglomerate(ea.from_labels([[1, 1, 1, 2, 3], [1, 1, 1, 2, 3], [1] * 5]))
+    clusters = ea.cut(tree, min_size=2)
+    assert ea.leaves(ea.collapse(tree, k=1, labels=clusters)) == ["3 in class 1, 2 unclustered"]
+    assert clusters.tolist() == [1, 1, 1, 0, 0]
+
+
+def test_the_highest_merges_are_undone_whatever_the_order_of_a_linkage():
+    tree = ea.from_linkage([[0, 1, 5, 2], [2, 3, 0.1, 2], [4, 5, 6, 4]])
+    assert ea.cut(tree, k=3).tolist() == ea.cut(tree, height=1).tolist() == [2, 3, 1, 1]
+    assert ea.leaves(ea.collapse(tree, k=3)) == [0, 1, "2, 3"]
