@@ -28,7 +28,8 @@ def python(code, **environment):
 
 
 def test_import_loads_nothing_heavy():
-    code = "import sys; from eatools import *; print({'numba', 'matplotlib', 'sklearn', 'dask'} & {*sys.modules})"
+    heavy = {"numba", "matplotlib", "sklearn", "dask"}
+    code = f"import sys; from eatools import *; print({heavy} & set(sys.modules))"
     assert python(code).stdout == "set()\n"
 
 

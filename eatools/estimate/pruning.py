@@ -10,9 +10,7 @@ from eatools._parallel import progress_bar
 from eatools.estimate._draws import Draws, by_size
 from eatools.estimate._inputs import cluster_series, partitions
 from eatools.estimate._losses import Loss
-from eatools.tree import agglomerate
-from eatools.tree.arrays import TreeArrays, tree_arrays
-from eatools.tree.labels import leaf_positions
+from eatools.tree import TreeArrays, agglomerate, leaf_positions, runs_of, tree_arrays
 
 
 def prune(
@@ -50,9 +48,11 @@ def prune(
     arrays = tree_arrays(agglomerate(z) if tree is None else tree)
     elements = leaf_positions(arrays, samples.elements)
     best = _clade_scores(arrays, elements, rule.weighted(draws), rule).tolist()
-    whole = [True] * len(best)
+    whole, apart = [True] * len(best), arrays.never_meet.tolist()
     for node, (left, right) in enumerate(arrays.merges, arrays.n):
-        if best[left] + best[right] > best[node] + 1e-9 + 1e-12 * abs(best[node]):
+        rounding = 1e-9 + 1e-12 * abs(best[node])
+        # A tie keeps a clade whole, unless nothing says that its parts belong together.
+        if best[left] + best[right] - best[node] > (-rounding if apart[node] else rounding):
             best[node], whole[node] = best[left] + best[right], False
     labels, pending = np.empty(arrays.n, np.int64), [arrays.root]
     while pending:
@@ -65,32 +65,22 @@ def prune(
 
 
 def _clade_scores(arrays: TreeArrays, elements: np.ndarray, draws: Draws, loss: Loss) -> np.ndarray:
-    """Return what each clade would add to the search's score.
-
-    With larger children first, the clades that start at one leaf are prefixes of the largest of
-    them. One pass over that clade scores them all, and a leaf is in at most log2(n) passes.
-    """
+    """Return what each clade would add to the search's score."""
     from eatools.estimate import _kernels
 
-    sizes, starts = arrays.counts, np.zeros(arrays.root + 1, np.int64)
-    for node in range(arrays.root, arrays.n - 1, -1):
-        small, large = sorted(arrays.merges[node - arrays.n], key=sizes.__getitem__)
-        starts[large], starts[small] = starts[node], starts[node] + sizes[large]
-    order = elements[np.argsort(starts[: arrays.n])]
-    longest = np.zeros(arrays.n, np.int64)
-    np.maximum.at(longest, starts, sizes)
-    offsets = np.cumsum(longest) - longest
+    order, runs, prefixes, sizes = runs_of(np.array(arrays.merges, np.int64).reshape(-1, 2))
+    order, lengths = elements[order], runs[:, 1] - runs[:, 0]
     step = np.diff(loss.f, prepend=0.0)
 
     def over(blocks: np.ndarray) -> np.ndarray:
-        sums = np.zeros(longest.sum())
+        sums = np.zeros(lengths.sum())
         tally = np.zeros(max(len(draws.sizes), len(draws.weights) + 1), np.int32)
-        with progress_bar(int(longest[longest > 1].sum()), "pruning") as bar:
-            for start in np.flatnonzero(longest > 1):
-                clade, out = order[start : start + longest[start]], sums[offsets[start] :]
-                _kernels.prefix_sums(blocks, draws.weights, step, clade, tally, out)
+        with progress_bar(int(lengths[lengths > 1].sum()), "pruning") as bar:
+            for start, stop, offset in runs[lengths > 1].tolist():
+                clade = order[start:stop]
+                _kernels.prefix_sums(blocks, draws.weights, step, clade, tally, sums[offset:])
                 bar.update(len(clade))
-        return sums[offsets[starts] + sizes - 1]
+        return sums[prefixes]
 
     costs = loss.f[sizes]
     if draws.is_partial:  # what a sample observes acts as one more block, of opposite sign

@@ -21,7 +21,6 @@ from typing import Any
 import numpy as np
 
 from eatools._jit import routine, signed, unsigned
-from eatools.tree.fixed_point import FixedPoint
 
 _HALF_THE_BITS = 31
 TIE_STEP = 2.0**-36
@@ -41,20 +40,25 @@ def block_overlap(table: np.ndarray, scale: float, a: Any, c: Any) -> Any:
 
 
 @routine
-def _product(one: int, other: int, bits: int) -> int:
-    whole, fraction = one >> bits, one & ((1 << bits) - 1)
-    return whole * other + (signed(float(fraction) * other / (1 << bits)) if fraction else 0)
+def _product(mass: int, log: Any, bits: int) -> Any:
+    if isinstance(log, float):
+        return mass * log
+    whole, fraction = mass >> bits, mass & ((1 << bits) - 1)
+    return whole * log + signed(float(fraction) * log / (1 << bits))
 
 
 @routine
-def entropy_terms(normalized: bool, fixed: FixedPoint, a: Any, c: Any) -> tuple[int, int]:
-    """Return the ceiling and divisor for subsets with a ``size``, ``mass`` and ``inner``."""
-    log = fixed.logs[unsigned(a.size + c.size)]
+def entropy_terms(normalized: bool, logs: np.ndarray, bits: int, a: Any, c: Any) -> tuple[Any, Any]:
+    """Return the ceiling and divisor for subsets with a ``size``, ``mass`` and ``inner``.
+
+    ``logs`` are in fixed point, or plain floats where a close value will do.
+    """
+    log = logs[unsigned(a.size + c.size)]
     if normalized:
-        most = _product(a.mass, log - fixed.logs[unsigned(a.size)], fixed.bits)
-        most += _product(c.mass, log - fixed.logs[unsigned(c.size)], fixed.bits)
+        most = _product(a.mass, log - logs[unsigned(a.size)], bits)
+        most += _product(c.mass, log - logs[unsigned(c.size)], bits)
         return most, most
-    return _product(a.mass + c.mass, log, fixed.bits) - a.inner - c.inner, signed(a.size + c.size)
+    return _product(a.mass + c.mass, log, bits) - (a.inner + c.inner), signed(a.size + c.size)
 
 
 @routine
@@ -71,6 +75,12 @@ def _fraction(part: int, whole: int) -> float:
 
 
 @routine
+def _on_grid(cost: float) -> float:
+    """Hide the rounding of sums whose terms are not whole, so that ties are still ties."""
+    return np.rint(cost / TIE_STEP) * TIE_STEP
+
+
+@routine
 def paper_cost(ceiling: int, divisor: int, overlap: int) -> float:
     """Return the cost in the units of the fixed point."""
     total = max(0, ceiling - overlap)
@@ -83,7 +93,7 @@ def normalized_cost(ceiling: int, overlap: int, exact: bool) -> float:
         return 1.0
     if exact:
         return _fraction(max(0, ceiling - overlap), ceiling)
-    return np.rint(max(0, ceiling - overlap) / ceiling / TIE_STEP) * TIE_STEP  # hides rounding
+    return _on_grid(max(0, ceiling - overlap) / ceiling)
 
 
 @routine
@@ -93,5 +103,6 @@ def average_ceiling(size_a: float, squares_a: float, size_c: float, squares_c: f
 
 
 @routine
-def average_cost(ceiling: float, overlap: float) -> float:
-    return max(0.0, ceiling - overlap) / ceiling if overlap > 0 else 1.0
+def average_cost(ceiling: float, overlap: float, exact: bool) -> float:
+    cost = max(0.0, ceiling - overlap) / ceiling if overlap > 0 else 1.0
+    return cost if exact else _on_grid(cost)

@@ -63,5 +63,5 @@ def add_from_lists(
         for at in range(starts[element], starts[element + 1]):
             block = blocks[at]
             for there in range(unsigned(member_starts[block]), unsigned(member_starts[block + 1])):
-                term = np.ceil(weights[block] * (amounts[at] * member_amounts[there]))
+                term = weights[block] * (amounts[at] * member_amounts[there])
                 row[unsigned(members[there])] += factors[place] * term

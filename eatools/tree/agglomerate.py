@@ -75,7 +75,9 @@ def agglomerate(z: xr.DataArray, method: str | None = None) -> nx.DiGraph:
         for name, coord in z.coords.items()
         if coord.dims == (ELEMENT,) and name != ELEMENT
     }
-    entropy, cooccurrence = measure_clades(content, incidence, merges)
+    are_entropies = method == "paper" and incidence.amounts is None
+    known = np.append(np.zeros(content.n_elements), heights) if are_entropies else None
+    entropy, cooccurrence = measure_clades(content, incidence, merges, known)
     measures = {"entropy": entropy, "cooccurrence": cooccurrence}
     return build_tree(
         merges, heights, content.elements, method=method, measures=measures, leaf_data=leaf_data
@@ -136,7 +138,8 @@ def _twins(
 ) -> Sequence[int]:
     """Give each element, in order of name, the number of the first that it must join at 0."""
     if content.observed is not None:  # being at 0 is then not transitive, so the search decides
-        in_no_block = ((np.diff(incidence.starts) == 0) & content.observed.any(axis=0))[by_name]
+        seen = content.observed[content.weights > 0].any(axis=0)
+        in_no_block = ((np.diff(incidence.starts) == 0) & seen)[by_name]
         return np.where(in_no_block, in_no_block.argmax(), np.arange(len(by_name))).tolist()
     if method == "paper" and incidence.amounts is not None:  # each has an entropy of its own
         return range(len(by_name))

@@ -43,12 +43,13 @@ def runs_of(merges: np.ndarray) -> Runs:
 
 
 def measure_clades(
-    samples: SampleSet, incidence: Incidence, merges: np.ndarray
+    samples: SampleSet, incidence: Incidence, merges: np.ndarray, known: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each node's entropy and co-occurrence. Uses up ``incidence``."""
+    """Return each node's entropy, unless ``known``, and co-occurrence. Uses up ``incidence``."""
     if samples.observed is not None:
         return _over_observed(samples, samples.observed, incidence, runs_of(merges))
-    return _entropies(incidence, merges), _cooccurrence(samples, incidence, merges)
+    entropy = _entropies(incidence, merges) if known is None else known
+    return entropy, _cooccurrence(samples, incidence, merges)
 
 
 def _entropies(incidence: Incidence, merges: np.ndarray) -> np.ndarray:

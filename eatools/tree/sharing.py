@@ -1,10 +1,10 @@
 """Rows of the matrix of shared blocks, made on demand so that the matrix never exists.
 
-Weights are turned into whole numbers, whose sums are exact. So a row depends neither on the order
-of the samples nor on which of the two ways to compute it is taken.
+Whole weights and counts give exact sums. Other weights are cut to 48 binary digits where bits are
+compared, and stay floats where lists are.
 """
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,7 @@ from eatools.samples import SampleSet
 from eatools.stats.bit_planes import BitPlanes, pack_blocks, pack_labels
 from eatools.tree.incidence import by_falling_weight, weights_of_blocks, whole_if_possible
 
-_DIGITS = 48  # binary digits in the sum of fractional weights
+_MOST_DIGITS = 48  # binary digits in the sum of fractional weights
 _WORDS_PER_LISTED_PAIR = 30  # so many words are compared in the time that one listed pair takes
 
 
@@ -23,6 +23,7 @@ class Sharing(Protocol):
     own: np.ndarray
     unit: float
     work: float
+    exact: bool
 
     def add(
         self, elements: np.ndarray, rows: np.ndarray, factors: np.ndarray, out: np.ndarray
@@ -43,18 +44,20 @@ def padded(n: int) -> int:
 def sharing_of(samples: SampleSet, elements: np.ndarray) -> Sharing:
     """Prepare to compare ``elements`` with each other, in the way that suits the samples."""
     if samples.block_weights is None and samples.labels is not None:
-        return sharing_of_labels(samples.labels, samples.weights, elements)
-    weights = weights_of_blocks(samples)
+        # In a full partition every pair is measured against all the weight, so no share is lost.
+        weights = samples.weights[by_falling_weight(samples.weights)]
+        if samples.is_partition or _Digits.of(weights).keep_the_least:
+            return sharing_of_labels(samples.labels, samples.weights, elements)
+    weights, blocks = weights_of_blocks(samples), samples.blocks
     rows = by_falling_weight(weights)
-    weights, unit = _whole(weights[rows], fractions=samples.base is not None)
-    blocks = samples.blocks
-    if samples.base is None:
+    digits = _Digits.of(weights[rows])
+    if samples.base is None and digits.keep_the_least:
         listed = np.square(np.diff(blocks.indptr)[rows], dtype=float).sum() / samples.n_elements**2
-        words = len(rows) / 64 * int(weights.max(initial=1)).bit_length()
+        words = len(rows) / 64 * int(digits.wholes.max(initial=1)).bit_length()
         if listed * _WORDS_PER_LISTED_PAIR > words:
             bits = pack_blocks(blocks.indptr, blocks.indices, rows, samples.n_elements)
-            return _Bits(BitPlanes(bits.planes[:, :0], bits.present), weights, unit, elements)
-    return _Lists(blocks[rows][:, elements].astype(float) / (samples.base or 1), weights, unit)
+            return Bits(BitPlanes(bits.planes[:, :0], bits.present), digits, elements)
+    return _Lists(blocks[rows][:, elements].astype(float), weights[rows])
 
 
 def sharing_of_labels(
@@ -65,43 +68,51 @@ def sharing_of_labels(
     ``roughly`` is quicker, by rounding fractional weights up by about a thousandth.
     """
     rows = by_falling_weight(weights)
-    in_order = np.array_equal(rows, np.arange(len(labels)))
-    bits = pack_labels(labels if in_order else labels[rows])
-    digits = len(rows).bit_length() + 9 if roughly else _DIGITS
-    return _Bits(bits, *_whole(weights[rows], digits=digits), elements)
+    bits = pack_labels(labels if np.array_equal(rows, np.arange(len(labels))) else labels[rows])
+    most = len(rows).bit_length() + 9 if roughly else _MOST_DIGITS
+    return Bits(bits, _Digits.of(weights[rows], most), elements)
 
 
-def _whole(
-    weights: np.ndarray, fractions: bool = False, digits: int = _DIGITS
-) -> tuple[np.ndarray, float]:
-    """Split weights into a unit and whole multiples, with room to sum them exactly."""
-    multiples, unit = whole_if_possible(weights, len(weights))
-    if not len(weights) or not (fractions or (multiples % 1).any()):
-        return multiples, unit
-    finer = 2.0 ** (digits - int(multiples.sum()).bit_length())
-    return np.ceil(multiples * finer), unit / finer
+class _Digits(NamedTuple):
+    """Weights as whole multiples of a unit, rounded up unless ``exact``."""
+
+    wholes: np.ndarray
+    unit: float
+    exact: bool
+
+    @classmethod
+    def of(cls, weights: np.ndarray, most: int = _MOST_DIGITS) -> "_Digits":
+        multiples, unit = whole_if_possible(weights, len(weights))
+        if not (multiples % 1).any():
+            return cls(multiples, unit, True)
+        finer = 2.0 ** (most - int(multiples.sum()).bit_length())
+        return cls(np.ceil(multiples * finer), unit / finer, False)
+
+    @property
+    def keep_the_least(self) -> bool:
+        """Whether even the smallest weight keeps nine decimal digits."""
+        return self.exact or self.wholes.min() >= 2**30
 
 
-class _Bits:
-    def __init__(
-        self, bits: BitPlanes, weights: np.ndarray, unit: float, elements: np.ndarray
-    ) -> None:
+class Bits:
+    """Elements as bit planes, in tiles of one vector each."""
+
+    def __init__(self, bits: BitPlanes, weights: _Digits, elements: np.ndarray) -> None:
         from eatools._vectors import WIDTH
 
         planes = np.concatenate([bits.planes, bits.present[:, None]], axis=1)
         n_words, self._n_planes, _ = planes.shape
         chosen = planes.take(np.resize(elements, padded(len(elements))), axis=2)
         self._tiles = chosen.reshape(n_words * self._n_planes, -1, WIDTH).swapaxes(0, 1).ravel()
-        wholes = np.pad(weights.astype(np.int64), (0, 64 * n_words - len(weights)))
+        wholes = np.pad(weights.wholes.astype(np.int64), (0, -len(weights.wholes) % 64))
         digits = wholes >> np.arange(int(wholes.max()).bit_length())[:, None] & 1
         words = np.packbits(digits.astype(bool), axis=1, bitorder="little").view("<u8")
         self._digits = np.array(words.T if len(words) > 1 else words.T[:, :0], np.uint64, order="C")
         present = chosen[:, -1, : len(elements)]
-        self.own = sum(
-            np.bitwise_count(present & word[:, None]).sum(axis=0) * 2.0**digit
-            for digit, word in enumerate(words)
-        )
-        self.unit, self.work = unit, float(chosen.size + self._digits.size * len(elements))
+        counts = [np.bitwise_count(present & word[:, None]).sum(axis=0) for word in words]
+        self.own = np.exp2(np.arange(len(words))) @ counts
+        self.unit, self.exact = weights.unit, weights.exact
+        self.work = float(chosen.size + self._digits.size * len(elements))
 
     def add(
         self, elements: np.ndarray, rows: np.ndarray, factors: np.ndarray, out: np.ndarray
@@ -112,15 +123,19 @@ class _Bits:
 
 
 class _Lists:
-    def __init__(self, blocks: sparse.csr_array, weights: np.ndarray, unit: float) -> None:
+    """Elements as lists of blocks, and blocks as lists of members."""
+
+    def __init__(self, blocks: sparse.csr_array, weights: np.ndarray) -> None:
+        weights, self.unit = whole_if_possible(weights, len(weights))
+        self.exact = not ((weights % 1).any() or (blocks.data % 1).any())
         self._by_block, self._by_element = (
             (form.indptr.astype(np.int64), form.indices.astype(np.int32), form.data)
             for form in (blocks, blocks.tocsc())
         )
         sizes = np.diff(blocks.indptr)
-        squares = np.ceil(weights.repeat(sizes) * blocks.data**2)
+        squares = weights.repeat(sizes) * blocks.data**2
         self.own = np.bincount(blocks.indices, squares, blocks.shape[1]).astype(float)
-        self._weights, self.unit = weights, unit
+        self._weights = weights
         self.work = np.square(sizes, dtype=float).sum() / blocks.shape[1] * _WORDS_PER_LISTED_PAIR
 
     def add(

@@ -134,6 +134,29 @@ def test_normalized_costs_keep_their_digits_beside_a_large_clade():
     assert heights(ea.from_labels(labels))[-1] == pytest.approx(1 - overlap / 300 / g(a), abs=1e-10)
 
 
+@pytest.mark.parametrize("scale", [1, 0.37])
+def test_average_tells_rare_elements_apart_beside_abundant_ones(scale):
+    reads = np.array([[1e7, 5e6, 3e6], [1, 2, 0], [1, 3, 0], [0, 0, 2], [0, 1, 2]]) * scale
+    found = heights(ea.from_membership(reads, counts=True))
+    assert found[:3] == pytest.approx([1 / 15, 1 / 9, 19 / 24], abs=1e-10)
+
+
+def test_average_tells_elements_apart_that_only_light_blocks_hold():
+    sets = np.array([[1, 0, 0], [0, 1, 1], [0, 1, 0]], bool)
+    found = heights(ea.from_membership(sets, block_weights=[1e9, 1e-8, 3e-8]))
+    assert found == pytest.approx([0.6, 1], abs=1e-10)
+
+
+def test_a_sample_without_weight_observes_nothing():
+    rows = [[1, 1, 2, 3], [1, 1, None, None]]
+    assert heights(ea.from_labels(rows, missing="unobserved", weights=[0, 1])).tolist() == [0, 1, 1]
+
+
+def test_pruning_keeps_apart_what_was_never_observed_together():
+    z = ea.from_labels([[1, 1, None, None], [None, None, 1, 1]] * 2, missing="unobserved")
+    assert ea.prune(z).tolist() == [1, 1, 2, 2]
+
+
 def test_groups_that_never_meet_get_no_support():
     z = ea.from_labels([np.repeat([0, 1, 2, 3], [30, 5, 3, 2])] * 4)
     nodes = ea.to_frame(ea.bootstrap(z, replicates=10)).query("size > 1")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eatools._jit import entry_point, routine, signed, unsigned
-from eatools.tree._rule_kernels import average_ceiling, average_cost
+from eatools.tree._rule_kernels import TIE_STEP, average_ceiling, average_cost
 from eatools.tree.average.state import BATCH, NONE, Chain
 
 _RUN = 64
@@ -41,12 +41,13 @@ def _nearest(chain: Chain, slot: int) -> tuple[int, float]:
                 ceilings[at] if pooled else average_ceiling(size, square, sizes[at], squares[at])
             )
             if overlaps[at] > bar * ceiling:
-                cost, node = average_cost(ceiling, overlaps[at]), signed(chain.slots[at].node)
+                cost = average_cost(ceiling, overlaps[at], chain.exact)
+                node = signed(chain.slots[at].node)
                 tied = cost == lowest and best != NONE
                 if cost < lowest or (
                     tied and _born_before(chain, node, signed(chain.slots[best].node))
                 ):
-                    best, lowest, bar = signed(at), cost, max(0.0, 1 - cost - 1e-12)
+                    best, lowest, bar = signed(at), cost, max(0.0, 1 - cost - TIE_STEP)
     return best, lowest
 
 
@@ -126,7 +127,7 @@ def advance(chain: Chain) -> int:
             _close(chain, top)
             tally.depth -= 1
             continue
-        # Sums past 2**53 are rounded, so a path might come back to more than its last step.
+        # Where sums are rounded, a path might come back to more than its last step.
         place = tally.depth - 2
         while place >= 0 and path[place] != nearest:
             place -= 1

@@ -28,8 +28,8 @@ def average_merges(
     """Merge subsets 0..m-1, each ``copies`` of one of ``elements``, while any share a block."""
     layers = [sharing_of(samples, elements)]
     if samples.observed is not None:
-        layers.append(observed_ceilings(samples, elements, layers[0].unit))
-    chain = new_chain(copies, layers[0].own, len(layers))
+        layers.append(observed_ceilings(samples, elements, layers[0]))
+    chain = new_chain(copies, layers[0].own, len(layers), layers[0].exact)
     factors, work = copies.astype(float), sum(layer.work + 8 * len(copies) for layer in layers)
     with ThreadPoolExecutor(n_threads()) as pool, progress_bar(len(copies) - 1, "merging") as bar:
         while chaining.advance(chain) != NONE:

@@ -36,9 +36,10 @@ class Chain(NamedTuple):
     path: np.ndarray  # each slot's nearest neighbour is the next
     merges: np.ndarray  # as they are found, the earlier born part first
     heights: np.ndarray  # by node
+    exact: bool  # the rows hold whole numbers
 
 
-def new_chain(copies: np.ndarray, squares: np.ndarray, layers: int) -> Chain:
+def new_chain(copies: np.ndarray, squares: np.ndarray, layers: int, exact: bool) -> Chain:
     """Start with each element, and its copies, in a slot of its own."""
     count = len(copies)
     n_rows = min(count, max(_FEWEST_ROWS, _CACHE_BYTES // (8 * layers * count)))
@@ -64,4 +65,5 @@ def new_chain(copies: np.ndarray, squares: np.ndarray, layers: int) -> Chain:
         path=np.zeros(count + 1, np.int32),
         merges=np.zeros((count - 1, 2), np.int64),
         heights=np.concatenate([np.full(count, -1.0), np.zeros(count - 1)]),
+        exact=exact,
     )

@@ -1,1 +1,1 @@
-"""The exact greedy search behind :func:`eatools.agglomerate`. docs/performance.md explains it."""
+"""The general search for the two entropy rules, by scans that bound many pairs at once."""

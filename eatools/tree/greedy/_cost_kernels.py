@@ -57,7 +57,9 @@ def evaluate(subsets: Subsets, search: Search, owner: int, other: int) -> float:
                 overlap + mass * subsets.error_per_mass + subsets.error
             ) * ROUND_UP
             search.row_info[a.row].work += n_entries(subsets.edges, other)
-    ceiling, divisor = entropy_terms(subsets.normalized, subsets.fixed, a, c)
+    ceiling, divisor = entropy_terms(
+        subsets.normalized, subsets.fixed.logs, subsets.fixed.bits, a, c
+    )
     if subsets.normalized:
         return normalized_cost(ceiling, overlap, subsets.fixed.exact)
     return paper_cost(ceiling, divisor, overlap)

@@ -1,8 +1,4 @@
-"""Each subset's shortlist of its cheapest partners.
-
-Invariant: each open pair is on the shortlist of one of its two subsets, or costs no less than the
-horizon of one of them. A subset whose horizon heads the queue gets a new shortlist.
-"""
+"""Each subset's shortlist of its cheapest partners."""
 
 from typing import Any
 
@@ -20,15 +16,16 @@ def _bound_costs(
 ) -> int:
     """List the members whose bound is within the limit and their own horizon; return how many."""
     a, count = subsets.info[owner], unsigned(0)
-    normalized, fixed = subsets.normalized, subsets.fixed
+    normalized, logs, bits = subsets.normalized, subsets.float_logs, subsets.fixed.bits
     per_mass, error = 2 * subsets.error_per_mass, 2 * subsets.error
+    per_mass += 32 * TIE_STEP * normalized  # a cost may be rounded down; no ceiling is 32 masses
     for place in range(len(members)):
         slot = unsigned(members[place])
         c = subsets.info[slot]
         if normalized and (row[slot] == 0 or a.mass == 0 or c.mass == 0):
             continue
-        ceiling, divisor = entropy_terms(normalized, fixed, a, c)
-        total = ceiling - (a.mass + c.mass) * per_mass - error - row[slot] - divisor * TIE_STEP
+        ceiling, divisor = entropy_terms(normalized, logs, bits, a, c)
+        total = ceiling - (a.mass + c.mass) * per_mass - error - row[slot]
         if total <= min(limit, c.horizon) * divisor and slot != unsigned(owner):
             entry = found[count]
             entry.cost, entry.slot, entry.number = total / divisor, slot, c.number

@@ -1,4 +1,30 @@
-"""The flat arrays that the search works on, and their layout."""
+"""The flat arrays of the search, and the words for them.
+
+slot
+    Where a subset is stored: an element with its copies, a union, or a union that is only planned.
+scan, lane
+    A scan bounds the overlaps of up to 64 subsets, its lanes, with all the stored ones.
+tier
+    A class of subset sizes. A scan reads small subsets' overlaps from a table of bytes with a line
+    for each block and count; the tier LARGE gets a looser bound from square roots.
+chunk, bench
+    A scan takes the blocks a chunk at a time, so that the table fits in cache. A bench is one
+    thread's working space for that.
+row
+    What a scan leaves for a lane: an upper bound on its overlap with each slot. Only ROWS subsets
+    have one. A union inherits its larger part's, raised by the most that the other part can add.
+shortlist, horizon
+    A subset lists its cheapest partners, each with an exact cost or a lower bound. The horizon
+    is the cost at which the list stops.
+plan
+    To fill the lanes, the search runs ahead on a copy of the queue, and stores the unions that are
+    likely to form. A wrong plan only wastes a lane.
+
+Invariants: each open pair is on the shortlist of one of its subsets, or costs no less than the
+horizon of one of them. A subset's key in the queue is the least on its shortlist, horizon included.
+A bound that heads the queue is made exact, and a horizon there brings a new shortlist, from a scan
+if need be. So only exact costs choose merges.
+"""
 
 import math
 from typing import NamedTuple
@@ -79,6 +105,7 @@ class Subsets(NamedTuple):
     chunks: np.ndarray
     fixed: FixedPoint
     smooth_xlogx: np.ndarray
+    float_logs: np.ndarray
     overlaps: np.ndarray  # of each count with each level's count
     span: int
     normalized: bool  # else the rule is the paper's
@@ -159,6 +186,7 @@ def new_subsets(incidence: Incidence, elements: np.ndarray, n: int, method: str)
         weights=incidence.weights,
         chunks=chunks,
         fixed=fixed,
+        float_logs=fixed.logs / fixed.scale,
         smooth_xlogx=f * fixed.scale,
         overlaps=(f[sizes[: n + 1, None] + level] - f[: n + 1, None] - f[level]).astype(np.float32),
         span=int(np.diff(chunks).max(initial=0)) | 1,  # odd, so that levels spread over the cache
