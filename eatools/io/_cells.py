@@ -15,7 +15,7 @@ from eatools.io._numbers import LARGEST_WHOLE, MISSING, Spelling, number
 from eatools.io._rows import Rows, tidy
 from eatools.samples.layout import as_run
 
-_CELLS_AT_ONCE = 250_000
+_CELLS_AT_ONCE = 500_000
 _MANY_CELLS = 5_000
 _END_OF_ROW = "\x1e"
 _SWAP_MARKS = str.maketrans(",.", ".,")

@@ -107,7 +107,7 @@ def read_labels(
                 vocabulary += range(len(table.columns))
             else:
                 labels = _labels(table, layout, as_text, noise, missing)
-                arrays.append(layout.array(_positions(labels, table.codes(), vocabulary)))
+                arrays.append(layout.array(_positions(labels, table.codes(), vocabulary, missing)))
             _check_elements(arrays, sources[0][0], missing)
             notes += table.notes
     joined = with_plain_weights(_joined(arrays, [source for source, _ in sources]))
@@ -170,13 +170,17 @@ def _labels(
     return text
 
 
-def _positions(labels: np.ndarray, codes: np.ndarray, vocabulary: list[Any]) -> np.ndarray:
+def _positions(
+    labels: np.ndarray, codes: np.ndarray, vocabulary: list[Any], missing: str | None
+) -> np.ndarray:
     """Add the labels to the vocabulary, and give each cell's position in it, or NaN."""
     own, found = pd.factorize(labels)
-    positions = np.where(own < 0, np.nan, own + len(vocabulary))
+    positions = own + len(vocabulary)
     vocabulary += found.astype(int if found.dtype.kind == "f" else object).tolist()
-    cells = np.empty(codes.shape, np.float32 if len(vocabulary) < 2**24 else float)
-    positions = positions.astype(cells.dtype)
+    positions = positions.astype(np.min_scalar_type(len(vocabulary)))
+    if missing is not None:
+        positions = np.where(own < 0, np.float32("nan"), positions)
+    cells = np.empty(codes.shape, positions.dtype)
     for start, stop in spans(len(codes), 50_000 // codes.shape[1]):  # in cache
         positions.take(codes[start:stop], out=cells[start:stop], mode="clip")
     return cells
