@@ -27,7 +27,9 @@ def label_files(random):
     gaps = spelt[labels * (random.random(labels.shape) > 0.01)]
     yield "1% NA", pd.DataFrame(gaps, None, names, object), plain, {"missing": "absent"}
     text = np.array([f"c{i}" for i in range(31)], dtype=object)[labels]
-    yield "text labels", pd.DataFrame(text, None, names, object), plain, {}
+    words = pd.DataFrame(text, None, names, object)
+    yield "text labels", words, plain, {}
+    yield "text labels, elements in rows", words.T.add_prefix("run"), {}, {"elements": "rows"}
 
 
 def write_csv(frame, path, index=True):
@@ -57,6 +59,24 @@ def reading(folder, random):
     return table(header, rows)
 
 
+def measuring(folder, random):
+    values, rows = random.normal(size=(10_000, 200)), []
+    for name, numbers in [
+        ("100 x 20,000, four decimals", values.reshape(100, -1).round(4)),
+        ("10,000 x 200, four decimals", values.round(4)),
+        ("10,000 x 200, all 17 digits", values),
+    ]:
+        path = folder / "values.csv"
+        pd.DataFrame(numbers).add_prefix("x").add_prefix("row", axis=0).to_csv(path)
+        ours, frame = timed(ea.read_table, path)
+        assert np.array_equal(frame, numbers)
+        rounding = timed(pd.read_csv, path)[0]
+        exact = timed(pd.read_csv, path, float_precision="round_trip")[0]
+        rows.append([name, *map(seconds, (ours, rounding, exact)), f"{ours / rounding:.2f}"])
+    header = ["File", "`read_table`", "`read_csv`", "`read_csv`, exact", "Ours / `read_csv`"]
+    return table(header, rows)
+
+
 def storing(folder, random):
     labels = random.integers(1, 31, (SAMPLES, ELEMENTS))
     z, path, text = ea.from_labels(labels), folder / "z.nc", folder / "z.csv"
@@ -72,5 +92,6 @@ def run(seed):
     ea.from_labels([[1, 1, 2]])  # compile outside the timings
     with tempfile.TemporaryDirectory() as folder:
         yield "reading labels", reading(Path(folder), random)
+        yield "reading measurements", measuring(Path(folder), random)
         if importlib.util.find_spec("h5netcdf"):
             yield "save and load", storing(Path(folder), random)
