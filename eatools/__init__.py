@@ -30,6 +30,9 @@ if TYPE_CHECKING:
         prune,
     )
     from eatools.io import (
+        annotate,
+        from_anndata,
+        from_posterior,
         load,
         read_blocks,
         read_igo,
@@ -50,7 +53,6 @@ if TYPE_CHECKING:
         from_labels,
         from_long,
         from_membership,
-        from_posterior,
         from_values,
         to_labels,
     )
@@ -87,6 +89,7 @@ if TYPE_CHECKING:
 __all__ = [
     "TooLargeError",
     "agglomerate",
+    "annotate",
     "block_information",
     "block_sizes",
     "bootstrap",
@@ -107,6 +110,7 @@ __all__ = [
     "entropy_order",
     "entropy_sequence",
     "expected_loss",
+    "from_anndata",
     "from_blocks",
     "from_labels",
     "from_linkage",

@@ -23,4 +23,5 @@ class Format(Keyword):
         super().__init__("format", value)
 
     def __str__(self) -> str:
-        return "load or from_posterior" if self.value == "netcdf" else f"read_{self.value}"
+        functions = {"netcdf": "load or from_posterior", "h5ad": "from_anndata"}
+        return functions.get(self.value, f"read_{self.value}")

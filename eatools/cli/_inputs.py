@@ -13,15 +13,12 @@ from eatools import io
 from eatools._checks import counted
 from eatools.cli._files import COLUMN_OR_FILE, INPUT_OR_STREAM
 from eatools.cli._wording import reworded, say
-from eatools.io import read_table
-from eatools.io.blocks import read_weights
-from eatools.io.netcdf import is_saved, load
-from eatools.samples import concat, from_posterior
-from eatools.samples.chains import thinned
-from eatools.samples.encode import MISSING
-from eatools.samples.layout import READING
+from eatools.io import from_anndata, from_posterior, is_saved, load, read_table, read_weights
+from eatools.samples import MISSING, READING, concat, thinned
 
 Command = Callable[..., Any]
+
+_ENDINGS = {".nc": "netcdf", ".nc4": "netcdf", ".netcdf": "netcdf", ".h5ad": "h5ad"}
 
 # Each option is stored under the keyword that it is passed as. None means "not given".
 _TABLE_OPTIONS = {
@@ -51,8 +48,8 @@ _TABLE_OPTIONS = {
 _SAMPLE_OPTIONS = {
     "format": click.option(
         "--format",
-        type=click.Choice(["labels", "blocks", "membership", "gmt", "netcdf"]),
-        help="What INPUT holds.  [default: labels, or as a name in .gmt or .nc says]",
+        type=click.Choice(["labels", "blocks", "membership", "gmt", "netcdf", "h5ad"]),
+        help="What INPUT holds.  [default: labels, or as a name in .gmt, .nc or .h5ad says]",
     ),
     "elements": click.option(
         "--elements",
@@ -186,7 +183,7 @@ def sample_input(command: Command) -> Command:
 def _format_of(path: str) -> str:
     if re.search(r"\.gmt(\.\w+)?$", path, re.I):
         return "gmt"
-    return "netcdf" if Path(path).suffix.lower() in (".nc", ".nc4", ".netcdf") else "labels"
+    return _ENDINGS.get(Path(path).suffix.lower(), "labels")
 
 
 def _read_samples(paths: list[str], options: dict[str, Any], seed: int | None) -> Any:
@@ -196,6 +193,13 @@ def _read_samples(paths: list[str], options: dict[str, Any], seed: int | None) -
     (kind,) = formats
     if "noise" in options:
         options["noise"] = _label(options["noise"])
+    if kind in ("netcdf", "h5ad") and "-" in paths:
+        raise click.UsageError(f"{kind} cannot be read from standard input")
+    if kind == "h5ad":
+        if options.get("elements") == "rows":  # as the cells always are
+            del options["elements"]
+        _check_options(options, _keywords(from_anndata), kind)
+        return from_anndata(paths, **options)
     if kind == "netcdf":
         return _read_netcdf(paths, options, seed)
     if kind in ("blocks", "gmt"):
@@ -211,8 +215,6 @@ def _read_samples(paths: list[str], options: dict[str, Any], seed: int | None) -
 def _read_netcdf(paths: list[str], options: dict[str, Any], seed: int | None) -> Any:
     parts = []
     for path in paths:
-        if path == "-":
-            raise click.UsageError("netCDF cannot be read from standard input")
         if is_saved(path):
             _check_options(
                 options,

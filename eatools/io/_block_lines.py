@@ -13,7 +13,7 @@ from eatools.io._header import header_question
 from eatools.io._numbers import number
 from eatools.io._rows import HINT, QUOTED, check_separator, left_out, split
 from eatools.io._source import Source, as_lines, is_workbook, read_content, sheet_lines, source_name
-from eatools.samples.layout import NAME_TITLE, distinct, family, is_count
+from eatools.samples import NAME_TITLE, distinct, family, is_count
 
 Lines = dict[int, list[str]]  # line number -> cells
 _COMMENT = re.compile(r"\s*(#[# ]|#$|```)")

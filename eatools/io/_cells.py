@@ -13,7 +13,7 @@ from eatools._errors import InputError, Keyword
 from eatools._parallel import spans, thread_map
 from eatools.io._numbers import LARGEST_WHOLE, MISSING, Spelling, number
 from eatools.io._rows import Rows, tidy
-from eatools.samples.layout import as_run
+from eatools.samples import as_run
 
 _CELLS_AT_ONCE = 500_000
 _MANY_CELLS = 5_000

@@ -13,7 +13,7 @@ from eatools._errors import Keyword
 from eatools.io._cells import Cells
 from eatools.io._source import Source
 from eatools.io._table import FileTable, parse_table
-from eatools.samples.layout import Said
+from eatools.samples import Said
 
 _INDEX = re.compile(r"(.*?)(?:index(\.\w+)?|\.ind)(\.(?:gz|bz2|xz))?", re.I)
 _CHAIN = re.compile(r"(.*?)(?:(?:chain)?(\d+)(\.\w+)?|\.out)(\.(?:gz|bz2|xz))?", re.I)

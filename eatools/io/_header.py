@@ -8,7 +8,7 @@ from eatools._asking import ask, either
 from eatools._checks import listed
 from eatools._errors import InputError
 from eatools.io._numbers import is_identifier, is_number, number
-from eatools.samples.layout import NAME_TITLE, Kind, distinct, family, is_count, role
+from eatools.samples import NAME_TITLE, Kind, distinct, family, is_count, role
 
 _TITLE = re.compile(r"class|label|group|cluster|time|block", re.I)
 ENDS_QUOTED = re.compile(r'[^",;\t]"(?:[\s,;|]|"")*$')

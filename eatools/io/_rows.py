@@ -10,7 +10,7 @@ from eatools._checks import counted
 from eatools._errors import InputError, Keyword
 from eatools.io._numbers import is_number
 from eatools.io.table_writing import GUARD
-from eatools.samples.layout import distinct
+from eatools.samples import distinct
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 HINT = re.compile(r'"?sep=(.)"?[,;\t]*')  # Excel's

@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from eatools._asking import Format
+from eatools._asking import Format, ask
 from eatools._atomic import PathLike
 from eatools._checks import import_extra, listed
 from eatools._errors import InputError, Keyword
@@ -145,7 +145,8 @@ def _composed(line: str) -> str:
 
 def _decoded(content: bytes, encoding: str | None, source: Source) -> str:
     if content.startswith(NETCDF):
-        raise InputError("this is a netCDF file, not a table; use ", Format("netcdf"))
+        advice = "; use {}, or for an AnnData file {}"
+        raise ask("this is netCDF or HDF5, not a table", advice, Format("netcdf"), Format("h5ad"))
     import chardet
 
     found = (

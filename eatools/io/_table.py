@@ -24,7 +24,7 @@ from eatools.io._source import (
     sheet_lines,
     source_name,
 )
-from eatools.samples.layout import Kind, Said, Table, distinct
+from eatools.samples import Kind, Said, Table, distinct
 
 
 class TableOptions(TypedDict, total=False):

@@ -27,8 +27,7 @@ from eatools.io._source import (
     each_source,
     naming,
 )
-from eatools.samples import from_blocks
-from eatools.samples.layout import reading
+from eatools.samples import from_blocks, reading
 
 _WEIGHTED = re.compile(r"(.+),\s*(\d*\.?\d+(?:e-?\d+)?)", re.I)
 _SIDES = {

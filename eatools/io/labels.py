@@ -19,21 +19,27 @@ from eatools.io._coda import parse_draws, with_chain_files
 from eatools.io._source import Source, Sources, each_source, naming, source_name
 from eatools.io._table import FileTable, TableOptions
 from eatools.io.blocks import read_weights
-from eatools.samples import CHAIN, DRAW, ELEMENT, SAMPLE, UNSTATED, WEIGHT
-from eatools.samples.assemble import along
-from eatools.samples.chains import SETTINGS, thinned
-from eatools.samples.encode import missing_label
-from eatools.samples.labels import partitions
-from eatools.samples.layout import (
+from eatools.samples import (
+    CHAIN,
+    DRAW,
+    ELEMENT,
+    SAMPLE,
+    SETTINGS,
+    UNSTATED,
+    WEIGHT,
     Columns,
     Layout,
     Said,
+    along,
     are_fractions,
+    check_element_names,
     label_layout,
+    missing_label,
+    partitions,
     reading,
+    thinned,
     with_plain_weights,
 )
-from eatools.samples.sampleset import check_element_names
 
 # Subclusters ("0,1", "2_1", "3b") and padded numbers stand beside plain numbers in real tables.
 _NUMBERED = re.compile(r"\d+(?:[,_-]\d{1,2})*[a-z]?|-\d+")

@@ -12,15 +12,18 @@ from eatools._errors import Keyword
 from eatools.io._coda import parse_draws, with_chain_files
 from eatools.io._source import Sources, each_source, naming
 from eatools.io._table import FileTable, TableOptions
-from eatools.samples import BLOCK, concat, from_labels, from_membership
-from eatools.samples.chains import thinned
-from eatools.samples.layout import (
+from eatools.samples import (
+    BLOCK,
     Columns,
     Layout,
     Said,
+    concat,
+    from_labels,
+    from_membership,
     lists_genes,
     membership_layout,
     reading,
+    thinned,
     with_plain_weights,
 )
 

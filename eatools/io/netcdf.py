@@ -2,6 +2,9 @@
 
 import json
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,11 +29,10 @@ from eatools.samples import (
     Store,
     compact,
     compact_form,
+    flat_coords,
     label_dtype,
     observed_coordinate,
 )
-from eatools.samples.assemble import flat_coords
-from eatools.samples.posterior import open_netcdf
 
 # Version 2 adds unobserved elements. An array without any is written as version 1.
 FORMAT_VERSION = 2
@@ -93,6 +95,24 @@ def _store_variables(store: Store) -> dict[str, xr.Variable]:
     if store.dtype != bool:
         variables["occurrences"] = xr.Variable("entry", store.blocks.data)
     return variables
+
+
+@contextmanager
+def open_netcdf(path: PathLike) -> Iterator[xr.DataTree]:
+    """Open every group of a netCDF file, with a plain error if it is not whole."""
+    for module in ("h5netcdf", "h5py"):
+        import_extra(module, "netcdf", "reading a netCDF file")
+    file = Path(path).expanduser()
+    with file.open("rb") as stream:
+        engine = "scipy" if stream.read(3) == b"CDF" else "h5netcdf"
+    try:
+        with xr.open_datatree(file, engine=engine) as tree:
+            yield tree
+    except (OSError, RuntimeError, KeyError, IndexError) as error:
+        raise ValueError(
+            f"{path} is not a whole netCDF file: it is truncated, damaged or of another kind "
+            f"({error})"
+        ) from None
 
 
 def is_saved(path: PathLike) -> bool:

@@ -11,7 +11,7 @@ from eatools._errors import Keyword
 from eatools.io._numbers import LARGEST_WHOLE, is_identifier
 from eatools.io._source import Source, naming
 from eatools.io._table import TableOptions, parse_table
-from eatools.samples.layout import Said, Table, check_no_counter, name_rows, reading
+from eatools.samples import Said, Table, check_no_counter, name_rows, reading
 
 _WITH_UNIT = re.compile(r"-?[\d.,]+( [^\s\d]{1,5}|%)|-?[$€£¥] ?-?[\d.,]+")
 _ACCOUNTING = re.compile(r"\([\d.,]+\)|[\d.,]+-")

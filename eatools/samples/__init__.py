@@ -1,11 +1,43 @@
 """The (sample, element, block) array: constructors, compact storage and checks."""
 
+from eatools.samples.assemble import along as along
+from eatools.samples.assemble import flat_coords as flat_coords
+from eatools.samples.assemble import index_coords as index_coords
 from eatools.samples.assemble import sample_array as sample_array
+from eatools.samples.assemble import weight_coords as weight_coords
 from eatools.samples.blocks import from_blocks
+from eatools.samples.chains import SETTINGS as SETTINGS
+from eatools.samples.chains import thinned as thinned
 from eatools.samples.combine import concat
+from eatools.samples.draws import as_samples as as_samples
+from eatools.samples.draws import chosen_variable as chosen_variable
 from eatools.samples.duck import CompactArray as CompactArray
+from eatools.samples.encode import MISSING as MISSING
 from eatools.samples.encode import UNSTATED as UNSTATED
+from eatools.samples.encode import missing_label as missing_label
 from eatools.samples.labels import from_labels, to_labels
+from eatools.samples.labels import partitions as partitions
+from eatools.samples.layout import NAME_TITLE as NAME_TITLE
+from eatools.samples.layout import READING as READING
+from eatools.samples.layout import Columns as Columns
+from eatools.samples.layout import Kind as Kind
+from eatools.samples.layout import Layout as Layout
+from eatools.samples.layout import Said as Said
+from eatools.samples.layout import Table as Table
+from eatools.samples.layout import are_fractions as are_fractions
+from eatools.samples.layout import as_run as as_run
+from eatools.samples.layout import check_no_counter as check_no_counter
+from eatools.samples.layout import clustering_columns as clustering_columns
+from eatools.samples.layout import distinct as distinct
+from eatools.samples.layout import family as family
+from eatools.samples.layout import is_count as is_count
+from eatools.samples.layout import label_layout as label_layout
+from eatools.samples.layout import lists_genes as lists_genes
+from eatools.samples.layout import membership_layout as membership_layout
+from eatools.samples.layout import name_rows as name_rows
+from eatools.samples.layout import reading as reading
+from eatools.samples.layout import role as role
+from eatools.samples.layout import with_plain_weights as with_plain_weights
 from eatools.samples.long import from_long
 from eatools.samples.membership import from_membership
 from eatools.samples.names import BLOCK as BLOCK
@@ -21,8 +53,8 @@ from eatools.samples.names import SAMPLE as SAMPLE
 from eatools.samples.names import WEIGHT as WEIGHT
 from eatools.samples.names import name_order as name_order
 from eatools.samples.numbering import renumbered as renumbered
-from eatools.samples.posterior import from_posterior
 from eatools.samples.sampleset import SampleSet as SampleSet
+from eatools.samples.sampleset import check_element_names as check_element_names
 from eatools.samples.sampleset import compact as compact
 from eatools.samples.sampleset import compact_form as compact_form
 from eatools.samples.sampleset import may_be_unobserved as may_be_unobserved
@@ -41,7 +73,6 @@ __all__ = [
     "from_labels",
     "from_long",
     "from_membership",
-    "from_posterior",
     "from_values",
     "to_labels",
 ]

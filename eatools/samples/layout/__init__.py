@@ -8,6 +8,7 @@ from eatools.samples.layout.columns import Columns
 from eatools.samples.layout.counters import check_no_counter, drop_margins, role
 from eatools.samples.layout.plan import (
     Layout,
+    clustering_columns,
     label_layout,
     lists_genes,
     membership_layout,
@@ -42,6 +43,7 @@ __all__ = [
     "are_fractions",
     "as_run",
     "check_no_counter",
+    "clustering_columns",
     "distinct",
     "drop_margins",
     "drop_total_row",

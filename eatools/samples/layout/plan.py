@@ -16,7 +16,7 @@ from eatools.samples.layout import counters
 from eatools.samples.layout.columns import matching, sampler_variable, split_chains
 from eatools.samples.layout.row_names import name_rows, row_numbers
 from eatools.samples.layout.sides import SIDES, check_one_kind, side_of_elements
-from eatools.samples.layout.table import Table, are_fractions
+from eatools.samples.layout.table import FrameTable, Said, Table, are_fractions
 from eatools.samples.names import BLOCK, CHAIN, DRAW, ELEMENT, SAMPLE, WEIGHT
 from eatools.samples.shares import sum_to_one
 
@@ -69,6 +69,15 @@ def label_layout(table: Table) -> Layout:
         check_one_kind(table)
     _choose_columns(table)
     return Layout((ELEMENT, SAMPLE), _samples(table.column_names) | _elements(table, True))
+
+
+def clustering_columns(frame: pd.DataFrame, columns: Any) -> tuple[np.ndarray, dict[Any, Any]]:
+    """Find the clusterings in a table of metadata, and give their coordinates too."""
+    table = FrameTable(frame, Said("labels", columns=columns))
+    if columns is None:
+        check_one_kind(table, metadata=True)
+    chosen = table.columns if columns is None else matching(table)
+    return chosen, _samples(frame.columns[chosen])
 
 
 def membership_layout(table: Table) -> Layout:

@@ -99,14 +99,15 @@ def _columns_agree(table: Table) -> bool:
     return not steady and all(max(gain(counts), gain(counts.T)) > 0.6 for counts in pairs)
 
 
-def check_one_kind(table: Table) -> None:
+def check_one_kind(table: Table, metadata: bool = False) -> None:
     """Refuse to take every column of what may be a table of metadata for a clustering."""
     held = table.held
     kinds, known = families(held), list(map(_names_clustering, held))
     # A DataFrame whose titles say nothing was put together by its owner; a file comes whole.
     picked = table.in_memory and len(kinds) == len(held) and not any([*known, *map(role, held)])
-    if len(kinds) > 1 and not (picked or all(known) or all(len(title) == 1 for title in held)):
+    mixed = len(kinds) > 1 and not (picked or all(len(title) == 1 for title in held))
+    if (mixed or metadata) and not all(known):
         best = max(kinds, key=lambda kind: (_names_clustering(kinds[kind][0]), len(kinds[kind])))
-        problem = f"the columns are of several kinds ({listed(kinds, 8)})"
+        problem = f"the columns are{' of several kinds' * (len(kinds) > 1)} ({listed(kinds, 8)})"
         advice = ", and some may not be clusterings; choose with {}, say, or take all with {}"
         raise ask(problem, advice, Keyword("columns", best), Keyword("columns", "*"))

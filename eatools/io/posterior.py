@@ -1,21 +1,14 @@
 """Sample arrays from the posteriors of PyMC, ArviZ and NumPyro."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import xarray as xr
 
-from eatools._atomic import PathLike
-from eatools._checks import import_extra
 from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
-from eatools.samples.draws import as_samples, chosen_variable
-from eatools.samples.encode import UNSTATED
-from eatools.samples.labels import from_labels
-from eatools.samples.membership import from_membership
+from eatools.io.netcdf import open_netcdf
+from eatools.samples import UNSTATED, as_samples, chosen_variable, from_labels, from_membership
 
 
 def from_posterior(
@@ -88,21 +81,3 @@ def from_posterior(
             " apply to feature matrices, not to labels",
         )
     return from_labels(array, noise=noise, missing=missing)
-
-
-@contextmanager
-def open_netcdf(path: PathLike) -> Iterator[xr.DataTree]:
-    """Open every group of a netCDF file, with a plain error if it is not whole."""
-    for module in ("h5netcdf", "h5py"):
-        import_extra(module, "netcdf", "reading a netCDF file")
-    file = Path(path).expanduser()
-    with file.open("rb") as stream:
-        engine = "scipy" if stream.read(3) == b"CDF" else "h5netcdf"
-    try:
-        with xr.open_datatree(file, engine=engine) as tree:
-            yield tree
-    except (OSError, RuntimeError, KeyError, IndexError) as error:
-        raise ValueError(
-            f"{path} is not a whole netCDF file: it is truncated, damaged or of another kind "
-            f"({error})"
-        ) from None
