@@ -10,6 +10,7 @@ import xarray as xr
 from eatools import io
 from eatools._atomic import check_writable
 from eatools._checks import import_extra, listed
+from eatools._numeric import text_columns
 from eatools.cli._features import drop_option, features
 from eatools.cli._files import OutputFile, WritingCommand
 from eatools.cli._inputs import table_input
@@ -33,12 +34,12 @@ def _number(name: str, text: str, default: float | None = None) -> Any:
     )
 
 
-def _is_netcdf(path: str) -> bool:
+def is_netcdf(path: str) -> bool:
     return Path(path).suffix.lower() == ".nc"
 
 
 def _check_output(path: str) -> None:
-    if _is_netcdf(path):
+    if is_netcdf(path):
         check_writable(path)
         import_extra("h5netcdf", "netcdf", "writing a netCDF file")
     else:
@@ -78,22 +79,26 @@ def _check_output(path: str) -> None:
 @_number("--mean-variance", "For known-variance: the variance of cluster means.")
 @_number("--kappa", "Variance within a cluster over that of its mean.  [default: fitted]")
 @_number("--dof", "For niw: how alike the clusters' covariances are.  [default: fitted]")
+@_number("--category-prior", "The weight of each category; less gives purer clusters.", 1.0)
 @table_input
 def command(data: pd.DataFrame, output: str, drop: tuple[str, ...], **options: Any) -> None:
-    """Draw clusterings of the rows of DATA from a Gaussian mixture.
+    """Draw clusterings of the rows of DATA from a mixture model.
 
-    DATA has one row per element and numeric columns, in any units. Columns named 'class' or 'id'
-    are left out. 'eatools tree' and 'eatools summarize' read the draws as they are.
+    DATA has one row per element and columns of numbers, in any units, or of categories. Columns
+    named 'class' or 'id' are left out. 'eatools tree' and 'eatools summarize' read the draws as
+    they are; 'eatools predict' needs them in a .nc file.
     """
-    data = features(data, drop, "or name the rows by one with --name-column")
+    data = features(data, drop, None)
     say(f"clustering {len(data):,} rows by the columns {listed(data.columns)}")
+    if text := text_columns(data):
+        say(f"the text in {listed(text)} counts as categories; leave known groups out with --drop")
     z = sample_mixture(data, **options)
     if data.shape[1] > _MANY_COLUMNS and options["components"] is None:
         say(
             f"note: with {data.shape[1]:,} columns the draws tend to be overconfident;"
             " average any replicates, or try --components 10"
         )
-    if _is_netcdf(output):
+    if is_netcdf(output):
         io.save(z, output)
     else:
         io.write_table(_draws(z), output)

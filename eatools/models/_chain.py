@@ -1,12 +1,12 @@
 """Set up one Markov chain over partitions and drive the compiled moves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve_triangular
 from scipy.special import gammaln
 
+from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 
 Floats = NDArray[np.float64]
@@ -25,19 +25,39 @@ class ClusterPrior:
 
 def whiten(offsets: Floats, variance: Floats) -> Floats:
     """Map rows to coordinates in which ``variance`` is the identity."""
-    factor = np.linalg.cholesky(variance)
-    return np.ascontiguousarray(solve_triangular(factor, offsets.T, lower=True).T)
+    unit = np.sqrt(variance.diagonal())
+    factor = np.linalg.cholesky(variance / unit / unit[:, None])
+    return np.ascontiguousarray(offsets @ (np.linalg.inv(factor) / unit).T)
+
+
+@dataclass(frozen=True)
+class Categories:
+    """The categorical columns. Their categories are numbered in one run, column after column."""
+
+    codes: NDArray[np.intp]  # (row, column)
+    levels: NDArray[np.intp]  # how many categories each column has
+    prior: float  # the Dirichlet weight of each category
+
+    def take(self, rows: NDArray[np.intp]) -> "Categories":
+        return replace(self, codes=self.codes[rows])
+
+    def log_totals(self, sizes: Floats) -> Floats:
+        """Return the log of what turns counts into chances, in clusters of these sizes."""
+        levels, columns = np.unique(self.levels, return_counts=True)
+        return np.log(sizes[:, None] + self.prior * levels) @ columns
 
 
 class Posterior:
-    """Whitened data and the tables that every chain on them shares."""
+    """Whitened data, and the tables that the moves read, under one prior."""
 
-    def __init__(self, values: Floats, prior: ClusterPrior, discount: float) -> None:
+    def __init__(
+        self, values: Floats, categories: Categories, prior: ClusterPrior, discount: float
+    ) -> None:
         n, d = values.shape
         kappa, dof = prior.kappa, prior.dof
         scale = prior.variance * (dof or 1)
         self.x = whiten(values - prior.mean, scale)
-        self.model = (float(kappa), float(dof), float(discount))
+        self.model = (float(kappa), float(dof), float(discount), d)
         sizes = np.arange(n + 1.0)
         shrink = (kappa + sizes) / (kappa + sizes + 1)
         join = d / 2 * np.log(shrink / (np.pi if dof else 2 * np.pi))
@@ -45,17 +65,23 @@ class Posterior:
         join[1:] += np.log(sizes[1:] - discount)
         excess = shrink[0] * np.einsum("ij,ij->i", self.x, self.x)
         if not excess.max() < 1e16:
-            raise ValueError(
+            raise InputError(
                 "some rows lie over 1e8 prior standard deviations from the prior mean; check the "
-                "data for codes such as 1e30, and that mean= and variance= are in its units"
+                "data for codes such as 1e30, and that ",
+                *(Keyword("mean"), " and ", Keyword("variance"), " are in its units"),
             )
-        self.empty = np.zeros(2 + d)
+        self.empty = np.zeros(3 + d + (d * (d + 1) // 2 if dof else 0))
         if dof:
             join += gammaln((dof + sizes + 1) / 2) - gammaln((dof + sizes + 1 - d) / 2)
             excess = (dof + 1) * np.log1p(excess)
-            self.empty = np.concatenate([self.empty, np.eye(d)[np.tril_indices(d)]])
-        self.pass_cost = n * (len(self.empty) + 40)  # of scoring every point under one cluster
-        self.alone = join[0] - excess / 2
+            self.empty[2 + d + np.arange(1, d + 1).cumsum()] = 1
+        # The cost of scoring every point under one cluster.
+        self.pass_cost = n * (len(self.empty) + len(categories.levels) + 40)
+        if len(categories.levels):
+            join -= categories.log_totals(sizes)
+            self.x = np.ascontiguousarray(np.hstack([self.x, categories.codes + len(self.empty)]))
+            self.empty = np.append(self.empty, np.full(categories.levels.sum(), categories.prior))
+        self.alone = join[0] - excess / 2 + len(categories.levels) * np.log(categories.prior)
         self.table = np.column_stack([join, np.cumsum(join) - join, shrink])
 
 
@@ -88,7 +114,7 @@ class Sampler:
         from eatools.models._kernels import advance
 
         post = self.posterior
-        n, d = post.x.shape
+        n, d = len(post.x), post.model[3]
         rows = np.where(keep, np.cumsum(keep, dtype=np.int64) - 1, -1)
         draws, trace = np.empty((keep.sum(), n), np.int32), np.empty((keep.sum(), 2))
         room = 2 * self.n_clusters + 32
@@ -112,7 +138,7 @@ class Sampler:
             room *= 4
 
 
-def scattered_start(x: Floats, rng: np.random.Generator) -> Labels:
+def scattered_start(x: Floats, categories: Categories, rng: np.random.Generator) -> Labels:
     """Cut the points into more cells than there are likely to be clusters, as k-means++ seeds do.
 
     Chains start from too many clusters because merging them is easier than finding a split.
@@ -123,6 +149,7 @@ def scattered_start(x: Floats, rng: np.random.Generator) -> Labels:
     for cell in range(min(int(len(x) ** 0.5) + 1, 40)):
         offsets = x - x[centre]
         distance = np.einsum("ij,ij->i", offsets, offsets)
+        distance += (categories.codes != categories.codes[centre]).sum(axis=1)
         labels[distance < nearest] = cell
         nearest = np.minimum(nearest, distance)
         if not nearest.any():

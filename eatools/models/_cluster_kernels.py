@@ -1,13 +1,15 @@
-"""The clusters of a Gaussian mixture with a conjugate prior, as the sampler's moves see them.
+"""The clusters of a mixture with conjugate priors, as the sampler's moves see them.
 
 Points arrive centred and whitened, so the prior mean is zero and the known covariance, or the
 inverse-Wishart scale, is the identity. A cluster is one row of ``clusters``: its size, its spread,
-its posterior mean and, unless the variance is known, the packed lower-triangular inverse Cholesky
-factor of its posterior scale. The spread is the log determinant of that scale, or with known
-variance a sum of squares. The last ``SCRATCH`` rows are scratch for proposals.
+the log evidence of its categories, its posterior mean, the packed lower-triangular inverse Cholesky
+factor of its posterior scale (unless the variance is known), and a count for each category, prior
+included. The spread is the log determinant of that scale, or with known variance a sum of squares.
+The last ``SCRATCH`` rows are scratch for proposals.
 
-``model`` is ``(kappa, dof, discount)``, with dof 0 for known variance. ``table`` has one row per
-cluster size, with the columns named below.
+A point is its d Gaussian values, then for each categorical column the place of its count in a
+cluster's row. ``model`` is ``(kappa, dof, discount, d)``, with dof 0 for known variance. ``table``
+has one row per cluster size, with the columns named below.
 """
 
 import math
@@ -22,9 +24,9 @@ from eatools._jit import kernel
 Floats = NDArray[np.float64]
 Labels = NDArray[np.int32]
 Stream = NDArray[np.uint64]
-Model = tuple[float, float, float]
+Model = tuple[float, float, float, int]
 
-SIZE, SPREAD, MEAN = 0, 1, 2
+SIZE, SPREAD, CATEGORIES, MEAN = 0, 1, 2, 3
 # Log weight of joining a cluster of this size, its running sum, and kappa_n / (kappa_n + 1).
 JOIN, TOTAL, SHRINK = 0, 1, 2
 SCRATCH = 3
@@ -64,7 +66,7 @@ def uniform_draw(stream: Stream) -> float:
 @hot
 def squared_distance(cluster: Floats, point: Floats, model: Model, work: Floats) -> float:
     """Return the squared Mahalanobis distance, leaving what ``absorb`` needs in ``work``."""
-    d = len(point)
+    d = model[3]
     total = 0.0
     for j in range(d):
         offset = point[j] - cluster[MEAN + j]
@@ -84,14 +86,32 @@ def squared_distance(cluster: Floats, point: Floats, model: Model, work: Floats)
     return total
 
 
+@hot
+def log_counts(cluster: Floats, point: Floats, shift: float, model: Model) -> float:
+    """Sum the logs of a cluster's counts of the point's categories, each moved by ``shift``."""
+    if len(point) == model[3]:
+        return 0.0
+    total, product = 0.0, 1.0
+    for j in range(model[3], len(point)):
+        product *= cluster[np.uint64(point[j])] + shift
+        if not 1e-200 < product < 1e200:
+            total += math.log(product)
+            product = 1.0
+    return total + math.log(product)
+
+
 @inner
 def absorb(cluster: Floats, point: Floats, sign: float, model: Model, work: Floats) -> bool:
     """Add a point (sign 1) or remove it (-1). False means that too much precision was lost."""
-    d = len(point)
+    d = model[3]
     distance = squared_distance(cluster, point, model, work)
     after = model[0] + (cluster[SIZE] + sign)
     gain = sign * (model[0] + cluster[SIZE]) / after
     cluster[SIZE] += sign
+    if len(point) > d:
+        cluster[CATEGORIES] += sign * log_counts(cluster, point, min(sign, 0.0), model)
+        for j in range(d, len(point)):
+            cluster[np.uint64(point[j])] += sign
     step = sign / after
     for j in range(d):
         cluster[MEAN + j] += step * work[0, j]
@@ -120,7 +140,7 @@ def absorb(cluster: Floats, point: Floats, sign: float, model: Model, work: Floa
 
 @hot
 def join_weight(cluster: Floats, distance: float, model: Model, table: Floats) -> float:
-    """Return the log Gibbs weight of joining a cluster."""
+    """Return the log Gibbs weight of joining a cluster, but for ``log_counts``."""
     size = np.uint64(cluster[SIZE])
     excess = distance * table[size, SHRINK]
     if model[1] == 0:
@@ -144,7 +164,9 @@ def stay_weight(cluster: Floats, distance: float, model: Model, table: Floats) -
 def cluster_score(cluster: Floats, model: Model, table: Floats) -> float:
     """Return a cluster's own term of the log posterior."""
     power = 1.0 if model[1] == 0 else model[1] + cluster[SIZE]
-    return table[np.uint64(cluster[SIZE]), TOTAL] - 0.5 * power * cluster[SPREAD]
+    return (
+        table[np.uint64(cluster[SIZE]), TOTAL] + cluster[CATEGORIES] - 0.5 * power * cluster[SPREAD]
+    )
 
 
 @inner

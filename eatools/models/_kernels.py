@@ -20,6 +20,7 @@ from eatools.models._cluster_kernels import (
     hot,
     inner,
     join_weight,
+    log_counts,
     rebuild,
     squared_distance,
     stay_weight,
@@ -69,6 +70,7 @@ def _gibbs(chain: Chain, count: int, alpha: float) -> int:
                     weights[k] = stay_weight(cluster, distance, model, table)
                 else:
                     weights[k] = join_weight(cluster, distance, model, table)
+                weights[k] += log_counts(cluster, x[i], -1.0 if k == own else 0.0, model)
                 best = weights[k] if weights[k] > best else best
         chosen = _choose(weights, count + 1 - single, best, stream)
         if chosen == own:

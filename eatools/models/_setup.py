@@ -1,85 +1,127 @@
-"""Turn the user's table and hyperparameters into checked values and a cluster prior."""
+"""Turn the user's table and hyperparameters into checked values and a prior."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eatools._checks import check_count, check_number
-from eatools._numeric import column_spread, varying_table
-from eatools.models._calibrate import fit_kappa, fit_prior, resolution
-from eatools.models._chain import ClusterPrior, Floats, whiten
+from eatools._checks import check_number
+from eatools._errors import InputError, Keyword
+from eatools._labels import aligned, is_numbered, with_names
+from eatools._numeric import column_spread
+from eatools.models._calibrate import Fit, fit_kappa, fit_priors
+from eatools.models._chain import Categories, ClusterPrior, Floats, Posterior, whiten
+from eatools.models._columns import Table
+from eatools.models._hidden import Bounds
+from eatools.models._rounding import bounds_of
 
 MAX_COLUMNS = 300
 
 
-def checked_table(data: Any, components: int | None) -> pd.DataFrame:
-    """Return the numeric table to cluster."""
-    frame = varying_table(data)
-    if components is None:
-        return frame
-    kept = check_count("components", components, 1, min(len(frame) - 1, frame.shape[1]))
-    values = frame.to_numpy()
-    scores, sizes, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
-    kept = min(kept, int((sizes > 1e-12 * sizes[0]).sum()))
-    names = [f"PC{j + 1}" for j in range(kept)]
-    return pd.DataFrame(scores[:, :kept] * sizes[:kept], frame.index, names)
+@dataclass(frozen=True)
+class Mixture:
+    """A table and its model. Rows are in the table's own order."""
+
+    table: Table
+    categories: Categories
+    discount: float
+    used: np.ndarray  # which Gaussian columns are modelled
+    fit: Fit
+
+    def gaussian(self, frame: pd.DataFrame, name: str = "data") -> Floats:
+        """Return the modelled Gaussian columns of any rows."""
+        return self.table.gaussian(frame, name).to_numpy()[:, self.used]
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        return bounds_of(self.gaussian(self.table.frame), self.fit.roundings)
+
+    def posterior(self, values: Floats, prior: int) -> Posterior:
+        return Posterior(values, self.categories, self.fit.priors[prior], self.discount)
 
 
-def make_prior(
-    frame: pd.DataFrame,
-    model: str,
-    mean: Any,
-    variance: Any,
-    mean_variance: float | None,
-    kappa: float | None,
-    dof: float | None,
+def fit_mixture(
+    table: Table,
+    known: bool,
+    discount: float,
+    category_prior: float,
+    given: dict[str, Any],
     progress: bool,
-) -> tuple[Floats, ClusterPrior]:
-    """Return the values to model and their prior, fitting whatever was not given."""
-    known = model == "known-variance"
-    if frame.shape[1] > MAX_COLUMNS and not (known and variance is not None):
-        raise ValueError(
-            f"data has {frame.shape[1]:,} columns, and covariances are fitted for at most "
-            f"{MAX_COLUMNS}; keep its principal components, for example with components=10"
-        )
-    given: dict[str, Any] = {}
-    if mean_variance is not None:
-        kappa = _kappa_of(mean_variance, variance, kappa, known)
-    if kappa is not None:
-        given["kappa"] = check_number("kappa", kappa, at_least=1e-100, at_most=1e100)
-    if dof is not None:
-        if known:
-            raise ValueError("dof belongs to model='niw'; the known-variance model has none")
-        given["dof"] = check_number("dof", dof, above=frame.shape[1] - 1, at_most=1e8)
-    values = frame.to_numpy()
-    centre = np.median(values, axis=0) if mean is None else _per_column("mean", mean, frame)
-    if variance is None:
+) -> Mixture:
+    """Check the Gaussian hyperparameters that were ``given``, and fit the others."""
+    frame = table.gaussian(table.frame)
+    given = _checked(given, frame, known)
+    weight = check_number("category_prior", category_prior, at_least=1e-6, at_most=1e6)
+    categories = Categories(table.codes(table.frame), table.levels, weight)
+    values, d = np.ascontiguousarray(frame.to_numpy()), frame.shape[1]
+    used = np.ones(d, bool)
+    if not d:
+        fit = Fit(0, {}, values, [ClusterPrior(np.empty(0), np.empty((0, 0)), 1.0, 0.0)])
+    elif "variance" in given:
+        mean, variance = given.get("mean", np.median(values, axis=0)), given["variance"]
+        kappa = fit_kappa(whiten(values - mean, variance))
+        fit = Fit(0, {}, values, [ClusterPrior(mean, variance, kappa, 0 if known else 2 * d + 2)])
+    else:
         used = _independent_columns(values)
-        values, centre = _unrounded(values[:, used]), centre[used]
-        prior = fit_prior(values, known, progress)
-        return values, replace(prior, **given, **({} if mean is None else {"mean": centre}))
-    matrix = _covariance(variance, frame)
-    fitted = fit_kappa(whiten(values - centre, matrix))
-    prior = ClusterPrior(centre, matrix, fitted, 0.0 if known else 2.0 * len(matrix) + 2)
-    return values, replace(prior, **given)
+        fit = fit_priors(values[:, used], categories, known, progress)
+    given |= {"mean": given["mean"][used]} if "mean" in given else {}
+    fit = fit._replace(priors=[replace(prior, **given) for prior in fit.priors])
+    return Mixture(table, categories, discount, used, fit)
+
+
+def _checked(given: dict[str, Any], frame: pd.DataFrame, known: bool) -> dict[str, Any]:
+    """Return fields of the cluster prior, as numbers and arrays that fit the Gaussian columns."""
+    given, d = {name: value for name, value in given.items() if value is not None}, frame.shape[1]
+    if d > MAX_COLUMNS and not (known and "variance" in given):
+        raise InputError(
+            f"data has {d:,} columns, and covariances are fitted for at most {MAX_COLUMNS}; "
+            "keep its principal components, for example with ",
+            Keyword("components", 10),
+        )
+    if given and not d:
+        raise InputError(Keyword(next(iter(given))), " is for Gaussian columns, and data has none")
+    if "mean_variance" in given:
+        spread = given.pop("mean_variance")
+        given["kappa"] = _kappa_of(spread, given.get("variance"), given.get("kappa"), known)
+    if "kappa" in given:
+        given["kappa"] = check_number("kappa", given["kappa"], at_least=1e-100, at_most=1e100)
+    if "dof" in given:
+        if known:
+            raise InputError(
+                *(Keyword("dof"), " belongs to ", Keyword("model", "niw")),
+                "; the known-variance model has none",
+            )
+        given["dof"] = check_number("dof", given["dof"], above=d - 1, at_most=1e8)
+    if "mean" in given:
+        given["mean"] = _per_column("mean", given["mean"], frame)
+    if "variance" in given:
+        given["variance"] = _covariance(given["variance"], frame)
+    return given
 
 
 def _kappa_of(mean_variance: float, variance: Any, kappa: float | None, known: bool) -> float:
     if not known or variance is None or np.ndim(variance) or kappa is not None:
-        raise ValueError(
-            "mean_variance needs model='known-variance' and one number as the variance; "
-            "otherwise give only kappa, which is variance / mean_variance"
+        raise InputError(
+            *(Keyword("mean_variance"), " needs ", Keyword("model", "known-variance")),
+            *(" and one number as the variance; otherwise give only ", Keyword("kappa")),
+            ", which is the variance over that of the means",
         )
     variance = check_number("variance", variance, above=0)
     return variance / check_number("mean_variance", mean_variance, above=0)
 
 
-def _numbers(name: str, value: Any, frame: pd.DataFrame) -> Floats:
-    """Return a hyperparameter as an array; one with names is matched to the columns by name."""
-    if isinstance(value, pd.Series | pd.DataFrame):
-        value = value.reindex(**dict.fromkeys(["index", "columns"][: value.ndim], frame.columns))
+def _per_column(name: str, value: Any, frame: pd.DataFrame, *, square: bool = False) -> Floats:
+    """Return a number for each column, or a matrix; one with names is matched by them."""
+    if np.ndim(with_names(value)) == 0:
+        value = np.full(frame.shape[1], value)
+    value = aligned(value, frame.columns, name, "Gaussian column")
+    if value.ndim == 2:
+        if not square:
+            raise ValueError(f"{name} must be one number, or one for each column")
+        across = value.T.to_numpy() if is_numbered(value.columns) else value.T
+        value = aligned(across, frame.columns, name, "Gaussian column").T
     try:
         numbers = np.asarray(value, dtype=float)
     except (TypeError, ValueError) as error:
@@ -89,17 +131,10 @@ def _numbers(name: str, value: Any, frame: pd.DataFrame) -> Floats:
     return numbers
 
 
-def _per_column(name: str, value: Any, frame: pd.DataFrame) -> Floats:
-    numbers, d = _numbers(name, value, frame), frame.shape[1]
-    if numbers.shape not in ((), (d,)):
-        raise ValueError(f"{name} has shape {numbers.shape}, but data has {d} columns")
-    return np.full(d, numbers)
-
-
 def _covariance(variance: Any, frame: pd.DataFrame) -> Floats:
-    matrix = _numbers("variance", variance, frame)
-    if matrix.shape != (frame.shape[1],) * 2:
-        matrix = np.diag(_per_column("variance", matrix, frame))
+    matrix = _per_column("variance", variance, frame, square=True)
+    if matrix.ndim == 1:
+        matrix = np.diag(matrix)
     try:
         np.linalg.cholesky(matrix)
     except np.linalg.LinAlgError:
@@ -119,13 +154,3 @@ def _independent_columns(values: Floats) -> np.ndarray:
     scaled = (values - values.mean(axis=0)) / column_spread(values)
     left = np.abs(np.diagonal(np.linalg.qr(scaled, mode="r")))
     return left > 1e-6 * len(values) ** 0.5
-
-
-def _unrounded(values: Floats) -> Floats:
-    """Spread heavily rounded columns over their rounding step, or each value becomes a cluster."""
-    levels = np.array([len(np.unique(column)) for column in values.T])
-    rounded = (levels >= 5) & (len(values) >= 8 * levels)
-    if not rounded.any():
-        return values
-    noise = np.random.default_rng(0).uniform(-0.5, 0.5, values.shape)
-    return values + noise * resolution(values) * rounded

@@ -9,6 +9,7 @@ from eatools.models._cluster_kernels import (
     SIZE,
     Chain,
     Floats,
+    Model,
     absorb,
     close_cluster,
     cluster_score,
@@ -16,6 +17,7 @@ from eatools.models._cluster_kernels import (
     hot,
     inner,
     join_weight,
+    log_counts,
     squared_distance,
     uniform_draw,
 )
@@ -64,6 +66,12 @@ def _split_odds(
 
 
 @inner
+def _pull(cluster: Floats, point: Floats, model: Model, table: Floats, work: Floats) -> float:
+    weight = join_weight(cluster, squared_distance(cluster, point, model, work), model, table)
+    return weight + log_counts(cluster, point, 0.0, model)
+
+
+@inner
 def _allocate(chain: Chain, i: int, j: int, others: int, floor: float) -> float:
     """Deal ``members`` in random order between clusters grown from points i and j.
 
@@ -81,8 +89,9 @@ def _allocate(chain: Chain, i: int, j: int, others: int, floor: float) -> float:
         pick = position + int(uniform_draw(stream) * (others - position))
         point = members[pick]
         members[pick] = members[position]
-        odds = join_weight(right, squared_distance(right, x[point], model, work), model, table)
-        odds -= join_weight(left, squared_distance(left, x[point], model, work), model, table)
+        odds = _pull(right, x[point], model, table, work) - _pull(
+            left, x[point], model, table, work
+        )
         total = 1.0 + math.exp(-abs(odds))
         if labels[i] == labels[j]:
             to_right = (uniform_draw(stream) * total < 1.0) == (odds > 0)

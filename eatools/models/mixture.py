@@ -1,23 +1,23 @@
-"""Draw clusterings of a data table from an infinite Gaussian mixture."""
+"""Draw clusterings of a data table from an infinite mixture."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from eatools._checks import check_choice, check_count, check_number, random_generator
+from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
-from eatools._parallel import progress_bar, thread_map
-from eatools.models._chain import Floats, Posterior, Sampler, scattered_start
-from eatools.models._setup import checked_table, make_prior
+from eatools._numeric import refuse_classes
+from eatools.models._columns import Table, as_frame, categorical_columns
+from eatools.models._record import model_attrs
+from eatools.models._run import Run, Schedule
+from eatools.models._setup import Mixture, fit_mixture
 from eatools.models.priors import check_crp
 from eatools.samples import ELEMENT, SAMPLE, from_labels
 from eatools.samples.assemble import index_coords
 
 MODELS = ("niw", "known-variance")
-_MANY_ROWS = 500
-_WORK_PER_STEP = 3e8  # about a tenth of a second between chances to stop
 
 
 def sample_mixture(
@@ -33,6 +33,7 @@ def sample_mixture(
     mean_variance: float | None = None,
     kappa: float | None = None,
     dof: float | None = None,
+    category_prior: float = 1.0,
     components: int | None = None,
     chains: int = 4,
     burn_in: int = 200,
@@ -42,16 +43,18 @@ def sample_mixture(
     seed: int | None = None,
     progress: bool = True,
 ) -> xr.DataArray:
-    """Sample partitions of the rows from a Dirichlet or Pitman-Yor mixture of Gaussians.
+    """Sample partitions of the rows from a Dirichlet or Pitman-Yor mixture.
 
-    Means and covariances are integrated out. A sweep redraws each row's cluster, then proposes to
-    split one cluster or merge two. Hyperparameters that you leave out are fitted to the data, so
-    the columns need no scaling.
+    Within a cluster, numeric columns are Gaussian, perhaps seen through rounding, and the others
+    are categorical. The clusters' parameters are integrated out. A sweep redraws each row's
+    cluster, then proposes to split one cluster or merge two. Hyperparameters that you leave out
+    are fitted to the data, so the columns need no scaling. The order of the rows changes no draw.
 
     Parameters
     ----------
     data : DataFrame or array
-        One row per element, and numeric columns only. Row names become element names.
+        One row per element. Row names become element names. Columns of text, categories, booleans
+        or just two numbers are categorical; ``mean`` and ``variance`` describe the others.
     samples : int
         The number of partitions to return, shared among the chains.
     model : "niw" or "known-variance"
@@ -65,14 +68,17 @@ def sample_mixture(
         The prior mean of the cluster means.
     variance : number, one per column, or matrix, optional
         The covariance within a cluster. For "niw", the inverse-Wishart scale is ``dof`` times it.
+        Giving it fixes the prior, and takes numbers as exact.
     kappa : float, optional
         A cluster's mean has the cluster's covariance divided by ``kappa``.
     mean_variance : float, optional
         For "known-variance", the variance of the cluster means, in place of ``kappa``.
     dof : float, optional
         Degrees of freedom for "niw". The higher, the more alike the clusters' covariances.
+    category_prior : float
+        The Dirichlet weight of each category in a cluster. The lower, the purer the clusters.
     components : int, optional
-        Cluster this many principal components of the centred, unscaled columns instead.
+        Replace the centred, unscaled numeric columns by this many principal components.
     chains, burn_in, thin : int
         Chains run in parallel. Each discards ``burn_in`` sweeps, then keeps every ``thin``-th.
         By default ``thin`` is 5 on small tables, where sweeps are cheap, and falls to 1 on large.
@@ -88,8 +94,9 @@ def sample_mixture(
     Returns
     -------
     xarray.DataArray
-        A sample array with ``chain``, ``draw`` and ``log_density`` (of data and partition) along
-        ``sample``, and ``alpha`` if it was sampled. ``attrs`` records the settings.
+        A sample array with ``chain``, ``draw``, ``log_density`` (of data and partition) and
+        ``prior`` (which of the fitted priors was in force) along ``sample``, and ``alpha`` if it
+        was sampled. ``attrs`` records the settings, and the model for :func:`eatools.predict`.
 
     Notes
     -----
@@ -111,31 +118,32 @@ def sample_mixture(
     chains, burn_in = check_count("chains", chains), check_count("burn_in", burn_in, 0)
     split_merge = check_count("split_merge", split_merge, 0, 10**6)
     if not check_choice("gibbs", gibbs, (True, False)) and not split_merge:
-        raise ValueError("gibbs=False with split_merge=0 leaves no moves to make")
+        raise InputError(
+            Keyword("gibbs", False), " with ", Keyword("split_merge", 0), " leaves no moves to make"
+        )
     streams = random_generator(seed).spawn(min(chains, samples))
-    frame = checked_table(data, components)
+    frame = as_frame(data, "data")
+    refuse_classes(frame)
     require_memory(samples * (10 * len(frame) + 64), "the draws", "ask for fewer samples")
-    values, prior = make_prior(frame, model, mean, variance, mean_variance, kappa, dof, progress)
-    posterior = Posterior(values, prior, discount)
-    thin = thin or _default_thin(posterior)
-
-    def start(rng: np.random.Generator) -> Sampler:
-        return Sampler(posterior, scattered_start(posterior.x, rng), alpha, rng, alpha_prior)
-
-    run = _Run(thread_map(start, streams), samples, burn_in, thin, gibbs, split_merge)
+    categorical = categorical_columns(frame, components is None, variance is not None)
+    table = Table(frame, categorical, components)
+    given = {"mean": mean, "variance": variance, "mean_variance": mean_variance}
+    given |= {"kappa": kappa, "dof": dof}
+    mixture = fit_mixture(table, model != "niw", discount, category_prior, given, progress)
+    thin = thin or _default_thin(mixture)
+    schedule = Schedule(samples, burn_in, thin, gibbs, split_merge)
+    run = Run(mixture, schedule, streams, alpha, alpha_prior)
     run.finish("sampling" if progress else None)
     coords = run.coords() | index_coords(frame.index, ELEMENT)
-    if alpha_prior:
-        coords["alpha"] = (SAMPLE, run.trace[:, 0])
     z = from_labels(xr.DataArray(run.labels, coords, (SAMPLE, ELEMENT)))
     settings = {"model": model, "discount": discount, "burn_in": burn_in, "thin": thin}
     settings |= {"alpha_prior": alpha_prior} if alpha_prior else {"alpha": alpha}
-    settings |= {"mean": prior.mean, "variance": prior.variance.diagonal(), "kappa": prior.kappa}
-    return z.assign_attrs(settings | ({"dof": prior.dof} if prior.dof else {}))
+    return z.assign_attrs(settings | model_attrs(mixture))
 
 
-def _default_thin(posterior: Posterior) -> int:
+def _default_thin(mixture: Mixture) -> int:
     """Thin most where sweeps are cheap, and in few columns, where overlap slows the mixing."""
+    posterior = mixture.posterior(mixture.fit.values, 0)
     affordable = (2e7 / posterior.x.shape[1] / posterior.pass_cost) ** 0.5
     return min(5, max(1, round(affordable)))
 
@@ -149,68 +157,3 @@ def _check_alpha_prior(prior: Any, alpha: float) -> tuple[float, float] | None:
         raise ValueError(f"alpha must be above 0 when it has a gamma prior, not {alpha:g}")
     shape = check_number("the shape in alpha_prior", prior[0], above=0)
     return shape, check_number("the rate in alpha_prior", prior[1], above=0)
-
-
-class _Run:
-    """Advance all the chains in short steps, and gather their draws chain after chain."""
-
-    def __init__(
-        self,
-        samplers: list[Sampler],
-        samples: int,
-        burn_in: int,
-        thin: int,
-        gibbs: bool,
-        split_merge: int,
-    ) -> None:
-        self.samplers, self.burn_in, self.thin = samplers, burn_in, thin
-        self.gibbs, self.split_merge = gibbs, split_merge
-        chains, n = len(samplers), len(samplers[0].labels)
-        self.counts = samples // chains + (np.arange(chains) < samples % chains)
-        self.firsts = np.cumsum(self.counts) - self.counts
-        self.labels = np.empty((samples, n), np.int16 if n < 2**15 else np.int32)
-        self.trace: Floats = np.empty((samples, 2))
-
-    def finish(self, description: str | None) -> None:
-        done, total = 0, self.burn_in + int(self.counts[0]) * self.thin
-        with progress_bar(total, description) as bar:
-            while done < total:
-                stop = min(total, done + self._step(done))
-                thread_map(partial(self._advance, done, stop), range(len(self.samplers)))
-                bar.update(stop - done)
-                done = stop
-
-    def _step(self, done: int) -> int:
-        """Return how many sweeps to make next. It must not depend on the clock or the threads."""
-        posterior = self.samplers[0].posterior
-        clusters = max(sampler.n_clusters for sampler in self.samplers)
-        passes = clusters + 3 * self._proposals(done, clusters)
-        sweeps = max(1, int(_WORK_PER_STEP / (posterior.pass_cost * passes)))
-        return min(sweeps, max(5, done), self._settled - done) if done < self._settled else sweeps
-
-    @property
-    def _settled(self) -> int:
-        return self.burn_in // 2
-
-    def _proposals(self, done: int, clusters: int) -> int:
-        """Early burn-in has the start's many cells to merge, so it makes more proposals."""
-        early = self.split_merge and done < self._settled
-        return self.split_merge + (min(clusters, 100) if early else 0)
-
-    def _advance(self, start: int, stop: int, chain: int) -> None:
-        sampler = self.samplers[chain]
-        draw, phase = np.divmod(np.arange(start, stop) - self.burn_in, self.thin)
-        keep = (draw >= 0) & (draw < self.counts[chain]) & (phase == self.thin - 1)
-        rows = self.firsts[chain] + draw[keep]
-        proposals = self._proposals(start, sampler.n_clusters)
-        # Exact moves take very long to merge the large cells that a start cuts one cluster into.
-        greedy = start < self._settled // 3 and len(sampler.labels) >= _MANY_ROWS
-        self.labels[rows], self.trace[rows] = sampler.run(keep, self.gibbs, proposals, greedy)
-
-    def coords(self) -> dict[str, Any]:
-        chain = np.repeat(np.arange(len(self.counts)), self.counts)
-        return {
-            "chain": (SAMPLE, chain),
-            "draw": (SAMPLE, np.arange(len(chain)) - self.firsts[chain]),
-            "log_density": (SAMPLE, self.trace[:, 1]),
-        }

@@ -56,9 +56,9 @@ def test_any_row_names_are_read_back(cli, data, names):
     assert z["chain"].values.tolist() == np.repeat(range(4), 10).tolist()
 
 
-def test_text_columns_must_be_dropped(cli, data):
+def test_text_columns_are_categories_unless_dropped(cli, data):
     POINTS.rename(columns={"class": "kind"}).to_csv(data)
-    assert "'kind'; leave them out with --drop" in cli("sample", data)[2]
+    assert "text in 'kind' counts as categories" in cli("sample", data, *QUICK)[2]
     assert "no column is named 'knid'" in cli("sample", data, "--drop", "knid")[2]
     assert cli("sample", data, "--drop", "kind", *QUICK)[0] == 0
 

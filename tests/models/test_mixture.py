@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.datasets import load_wine
 from sklearn.metrics import adjusted_rand_score
 
 import eatools as ea
@@ -85,6 +86,46 @@ def test_units_change_no_draw():
     np.testing.assert_array_equal(labels_of(POINTS), labels_of(POINTS * [1e-7, 3e5] + [1, -9e6]))
 
 
+@pytest.mark.parametrize("components", [None, 2])
+def test_the_order_of_rows_changes_no_draw(components):
+    birds = ea.datasets.penguins(full=True).dropna().drop(columns="class").iloc[::4]
+    birds = pd.concat([birds, birds.iloc[:5].rename(str.lower)])  # equal rows go by their names
+    draws = [
+        ea.sample_mixture(rows, 20, burn_in=20, components=components, seed=0)
+        for rows in (birds, birds.sample(frac=1, random_state=1))
+    ]
+    together = [share_together(ea.to_labels(z)[birds.index].to_numpy()) for z in draws]
+    np.testing.assert_array_equal(*together)
+
+
+def test_doubt_about_the_prior_shows_in_the_draws():
+    """Under one fitted prior, nine wines either always left their cultivar or never did."""
+    wine = load_wine()
+    z = ea.sample_mixture(wine.data, 600, seed=0)
+    assert set(z["prior"].values) == set(range(16))
+    assert adjusted_rand_score(wine.target, ea.point_estimate(z, starts=2)) > 0.8
+    together = share_together(ea.to_labels(z).to_numpy()[:, wine.target == 2]).mean(axis=0)
+    assert ((together > 0.3) & (together < 0.8)).sum() >= 8
+
+
+def test_categories_alone_find_groups_whatever_their_type():
+    rng, truth = np.random.default_rng(0), np.arange(120) % 2
+    answers = pd.DataFrame(rng.random((120, 12)) < np.array([0.1, 0.9])[truth, None])
+    labels = labels_of(answers)
+    assert agreement(labels, truth) > 0.9
+    words = answers.map({False: "no", True: "yes"}.get)
+    for same in (answers * 1, answers * 3.5 + 1, answers.astype("boolean"), words):
+        np.testing.assert_array_equal(labels_of(same), labels)
+    np.testing.assert_array_equal(labels_of(words.astype("category")), labels)
+
+
+def test_unrelated_binary_columns_split_no_cluster():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(200, 2)))
+    data = data.assign(a=rng.integers(2, size=200), b=rng.choice([*"xyz"], 200))
+    assert share_together(labels_of(data, 100)).mean() > 0.8
+
+
 def test_a_column_that_others_determine_changes_no_draw():
     np.testing.assert_array_equal(
         labels_of(POINTS), labels_of(POINTS.assign(total=POINTS["x"] + POINTS["y"]))
@@ -161,7 +202,13 @@ def test_the_benchmark_s_numpy_sampler_has_the_same_posterior(model):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (POINTS.assign(kind="a"), "not numeric: 'kind'"),
+        (POINTS.assign(kind="a"), "constant columns: 'kind'"),
+        (POINTS.assign(name=POINTS.index), "'name' has 30 different texts in 30 rows"),
+        (POINTS.assign(size=[*"123" * 9, "4", "5", "n/a"]), "'size' holds numbers as text.*'n/a'"),
+        (POINTS.assign(size=[1.5] * 29 + ["big"]), "'size' is neither.*'big'"),
+        (POINTS.assign(day=pd.date_range("2020", periods=30)), "'day' is neither"),
+        (POINTS.assign(kind=["a", "b", None] * 10), "missing.*row 'A03', column 'kind'"),
+        (POINTS[["x", "y", "x"]], "repeated column names: 'x'"),
         (POINTS.assign(flat=2.0), "constant columns: 'flat'"),
         (POINTS.mask(POINTS.eq(POINTS.loc["B02", "y"])), "NaN.*row 'B02', column 'y'"),
         (POINTS.rename({"A02": "A01"}), "repeated row names: 'A01'"),
@@ -195,6 +242,7 @@ def test_bad_data_is_named(data, message):
         {"dof": 1},
         {"dof": 5, "model": "known-variance"},
         {"components": 3},
+        {"category_prior": 0},
         {"samples": 0},
         {"chains": 0},
         {"burn_in": -1},

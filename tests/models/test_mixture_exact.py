@@ -1,9 +1,12 @@
 """The sampler's partition frequencies against the posterior got by enumeration."""
 
+import functools
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import integrate, stats
-from scipy.special import multigammaln, softmax
+from scipy.special import gammaln, multigammaln, softmax
 
 import eatools as ea
 
@@ -11,6 +14,14 @@ POINTS = np.array([[0.0, 0.1], [0.5, -0.3], [1.4, 1.0], [1.9, 1.6], [-0.9, 1.2],
 MEAN = np.array([0.3, 0.2])
 VARIANCE = np.array([[0.4, 0.1], [0.1, 0.3]])
 KAPPA, DOF = 0.4, 3.5
+KINDS = pd.DataFrame(
+    {
+        "colour": [*"rrgbgr"],
+        "ripe": [True, True, False, False, True, False],
+        "sold": [0, 1, 1, 1, 0, 0],
+    }
+)
+WEIGHT = 0.6
 DRAWS = 40_000
 
 
@@ -68,8 +79,11 @@ def log_likelihoods(points, model):
 def draw(points, model, samples=DRAWS, **options):
     prior = {"mean": MEAN, "variance": VARIANCE, "kappa": KAPPA}
     prior |= {"dof": DOF} if model == "niw" else {}
-    z = ea.sample_mixture(points, samples, model=model, seed=1, **prior, **options)
-    position = {labels: at for at, labels in enumerate(partitions(len(points)))}
+    return positions(ea.sample_mixture(points, samples, model=model, seed=1, **prior, **options))
+
+
+def positions(z):
+    position = {labels: at for at, labels in enumerate(partitions(z.sizes["element"]))}
     return z, np.array([position[tuple(row)] for row in ea.to_labels(z).to_numpy().tolist()])
 
 
@@ -98,6 +112,63 @@ def test_frequencies_match_enumeration(model, alpha, discount, moves):
     density = np.log(prior) + log_likelihoods(POINTS, model)
     assert fit(drawn, softmax(density)) > 1e-3
     np.testing.assert_allclose(z["log_density"], density[drawn], atol=1e-8)
+
+
+def category_evidence(table):
+    """Sum the Dirichlet-multinomial log probabilities of the columns."""
+    total = 0.0
+    for _, column in table.items():
+        counts = column.value_counts().to_numpy()
+        total += (gammaln(counts + WEIGHT) - gammaln(WEIGHT)).sum()
+        total += gammaln(WEIGHT * len(counts)) - gammaln(WEIGHT * len(counts) + len(column))
+    return total
+
+
+def mixed_log_density(points, kinds, model, alpha, discount):
+    """Return the log density of each partition, and of data with Gaussian columns or without."""
+    kinds, every = kinds.astype("category"), partitions(len(kinds))
+    evidence = functools.cache(lambda rows: category_evidence(kinds[list(rows)]))
+    density = [
+        np.log(crp_probability(labels, alpha, discount))
+        + sum(evidence(tuple(np.equal(labels, k))) for k in set(labels))
+        for labels in every
+    ]
+    return np.array(density) + (log_likelihoods(points, model) if model else 0)
+
+
+def draw_mixed(points, kinds, model, samples, **options):
+    options |= {"category_prior": WEIGHT}
+    if model:
+        return draw(pd.DataFrame(points).join(kinds), model, samples, **options)
+    return positions(ea.sample_mixture(kinds, samples, seed=1, **options))
+
+
+@pytest.mark.parametrize("model", ["niw", "known-variance", None])
+@pytest.mark.parametrize(
+    "moves",
+    [{"split_merge": 0, "thin": 6}, {"gibbs": False, "split_merge": 60, "thin": 1}],
+    ids=["gibbs", "split-merge"],
+)
+def test_categorical_columns_match_enumeration(model, moves):
+    z, drawn = draw_mixed(POINTS, KINDS, model, DRAWS // 2, alpha=0.7, discount=0.2, **moves)
+    density = mixed_log_density(POINTS, KINDS, model, 0.7, 0.2)
+    assert fit(drawn, softmax(density)) > 1e-3
+    np.testing.assert_allclose(z["log_density"], density[drawn], atol=1e-8)
+
+
+@pytest.mark.parametrize("model", ["niw", "known-variance", None])
+def test_predictions_match_the_enumeration_of_one_more_row(model):
+    z, _ = draw_mixed(POINTS[:5], KINDS[:5], model, 1500, alpha=0.7, discount=0.2)
+    table, clusters = pd.DataFrame(POINTS).join(KINDS), np.array([0, 0, 1, 1, 0])
+    expected = np.zeros(3)
+    chances = softmax(mixed_log_density(POINTS, KINDS, model, 0.7, 0.2))
+    for labels, chance in zip(partitions(6), chances, strict=True):
+        mates = clusters[np.equal(labels[:5], labels[5])]
+        expected += chance * (
+            np.bincount(mates, minlength=3) / len(mates) if len(mates) else np.eye(3)[2]
+        )
+    predicted = ea.predict(z, table[:5], table[5:], clusters, max_draws=1500)
+    np.testing.assert_allclose(predicted.iloc[0], expected, atol=0.012)
 
 
 def test_the_comparison_notices_a_slightly_wrong_posterior():
