@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         expected_loss,
         modes,
         point_estimate,
+        predict,
         prune,
     )
     from eatools.io import (
@@ -126,6 +127,7 @@ __all__ = [
     "pairwise_occurrence",
     "per_element_information",
     "point_estimate",
+    "predict",
     "project",
     "prune",
     "read_blocks",

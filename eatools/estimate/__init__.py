@@ -16,6 +16,7 @@ from eatools.estimate.features import FeatureCertainty as FeatureCertainty
 from eatools.estimate.multimodal import Modes as Modes
 from eatools.estimate.multimodal import modes
 from eatools.estimate.point import expected_loss, point_estimate
+from eatools.estimate.prediction import predict
 from eatools.estimate.pruning import prune
 from eatools.estimate.settings import BySetting as BySetting
 from eatools.estimate.settings import by_setting
@@ -30,5 +31,6 @@ __all__ = [
     "expected_loss",
     "modes",
     "point_estimate",
+    "predict",
     "prune",
 ]

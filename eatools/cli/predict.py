@@ -1,0 +1,80 @@
+"""``eatools predict``: assign new rows to the clusters of a sampled mixture."""
+
+from typing import Any
+
+import click
+
+from eatools import io
+from eatools._checks import counted
+from eatools.cli._features import features
+from eatools.cli._files import INPUT_FILE, INPUT_OR_STREAM, TABLE_FILE, WritingCommand
+from eatools.cli._inputs import read_data, table_options
+from eatools.cli._wording import say
+from eatools.cli.sample import is_netcdf
+from eatools.estimate import predict
+
+
+@click.command(cls=WritingCommand)
+@click.argument("draws", type=INPUT_FILE)
+@click.argument("data", type=INPUT_FILE)
+@click.argument("new", type=INPUT_OR_STREAM)
+@click.option(
+    "-o",
+    "--output",
+    default="-",
+    type=TABLE_FILE,
+    help="Write the probabilities here.  [default: standard output]",
+)
+@click.option(
+    "--labels",
+    type=INPUT_FILE,
+    metavar="FILE",
+    help="The clusters to report: a table of row names with a column 'cluster', or just one."
+    "  [default: the point estimate]",
+)
+@click.option(
+    "--drop", metavar="COLUMN", multiple=True, help="Leave a column of NEW out. May be repeated."
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="As in 'eatools summarize', so that the clusters have the same numbers.",
+)
+@table_options
+def command(
+    draws: str,
+    data: str,
+    new: str,
+    output: str,
+    labels: str | None,
+    drop: tuple[str, ...],
+    seed: int,
+    table_options: dict[str, Any],
+) -> None:
+    """Give each row of NEW its probability of each cluster, and of a new one.
+
+    DRAWS is the file that 'eatools sample DATA -o DRAWS.nc' wrote. NEW has the columns that were
+    clustered. The column 'cluster' of the result is the most probable one.
+    """
+    if not is_netcdf(draws):
+        raise ValueError(
+            f"{draws} carries no model to predict from; only a netCDF file does, as written by "
+            "'eatools sample DATA -o draws.nc'"
+        )
+    clusters = None
+    if labels is not None:
+        clusters = io.read_table(labels, header=True, index=True)
+        clusters = clusters.get("cluster", clusters)
+    z, fitted = io.load(draws), read_data(data, table_options)
+    rows = features(read_data(new, table_options), drop, None)
+    if rows.index.name in fitted.columns:  # in a short file, categories look like row names
+        rows = rows.reset_index()
+    table = predict(z, fitted, rows, clusters, seed=seed)
+    best = table.idxmax(axis=1)
+    table = table.round(6).add_prefix("p_")
+    table.insert(0, "cluster", best.astype(str).to_numpy())
+    io.write_table(table, output)
+    say(f"predicted {counted(len(table), 'row')}" + ("" if output == "-" else f"; wrote {output}"))
