@@ -113,8 +113,8 @@ def log_box(low: Floats, high: Floats, factor: Floats, uniforms: Floats) -> Floa
     drawn, total = np.empty((*shape, len(uniforms))), np.zeros(shape)
     for j, uniform in enumerate(uniforms):
         centre = np.einsum("...i,...i->...", drawn[..., :j], factor[..., j, :j])
-        ends = ((end[..., j] - centre) / factor[..., j, j] for end in (low, high))
-        drawn[..., j], chance = truncated_normal(*ends, uniform)
+        start, stop = ((end[..., j] - centre) / factor[..., j, j] for end in (low, high))
+        drawn[..., j], chance = truncated_normal(start, stop, uniform)
         total += chance
     return total
 

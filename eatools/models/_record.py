@@ -109,7 +109,7 @@ def fitted_columns(data: Any, columns: list[str], name: str) -> pd.DataFrame:
 def _sums(coded: pd.DataFrame) -> Floats:
     """Sum each column: plainly, then with weights that follow the rows' names, then places."""
     by_name = [zlib.crc32(str(name).encode(errors="replace")) for name in coded.index]
-    weights = np.cos([by_name, np.arange(len(coded)) ** 2])
+    weights = np.cos(np.vstack([by_name, np.arange(len(coded)) ** 2]))
     return np.vstack([coded.sum(), weights @ (coded - coded.mean()).to_numpy()])
 
 

@@ -145,9 +145,8 @@ def _valleys(levels: Floats, counts: np.ndarray, steps: float, depth: float) -> 
     gaps = np.diff(levels)
     multiples = gaps / gaps.min()
     if np.allclose(multiples, multiples.round(), rtol=0, atol=1e-3) and np.median(multiples) < 1.5:
-        between = np.minimum(counts[1:], counts[:-1]) * (
-            multiples < 1.5
-        )  # an even grid, with holes
+        # An even grid, with holes.
+        between = np.minimum(counts[1:], counts[:-1]) * (multiples < 1.5)
     else:
         density = 2 * counts / np.convolve(np.pad(gaps, 1, "edge"), [1, 1], "valid")
         between = np.minimum(density[1:], density[:-1]) * gaps

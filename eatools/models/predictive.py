@@ -60,10 +60,8 @@ class Predictive:
         total, top = np.zeros((len(self.index), width + 1)), np.full(len(self.index), -np.inf)
         with progress_bar(len(draws), "predicting") as bar:
             for draw, weight in zip(draws, weights, strict=True):
-                blocks, law = (
-                    np.unique(labels[draw, order], return_inverse=True)[1],
-                    laws[priors[draw]],
-                )
+                blocks = np.unique(labels[draw, order], return_inverse=True)[1].astype(np.int32)
+                law = laws[priors[draw]]
                 sweeps = 15 if draw == draws[0] else 2
                 values = redraw_hidden(values, mixture.bounds, blocks, law.prior, rng, sweeps)
                 shares = np.zeros((blocks.max() + 2, width + 1))
@@ -91,7 +89,7 @@ class Predictive:
         return sum((counts[:, column] for column in self.codes.T), scores)
 
 
-def _thinned(weights: Floats, most: int) -> tuple[np.ndarray, Floats]:
+def _thinned(weights: Floats, most: int) -> tuple[np.ndarray, np.ndarray]:
     """Return evenly spread draws that stand for all, and their weights."""
     if np.count_nonzero(weights) <= most:
         return np.flatnonzero(weights), weights[weights > 0]
@@ -118,7 +116,7 @@ class _Laws:
         return self._roots(self.correlation[None])
 
     def _roots(self, scales: Floats) -> tuple[Floats, Floats]:
-        factors = np.linalg.cholesky(scales)
+        factors = np.asarray(np.linalg.cholesky(scales), float)
         return factors, np.linalg.inv(factors[:, : self.exact, : self.exact])
 
     def _standard(self, values: Floats, first: int = 0) -> Floats:
