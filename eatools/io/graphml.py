@@ -19,6 +19,7 @@ import networkx as nx
 
 from eatools._atomic import PathLike
 from eatools.io._typed_json import from_plain, to_plain
+from eatools.samples import prefixed
 from eatools.tree import collector_paused, graph_of, method_of, native, tree_arrays
 
 # Version 2 has the tree's method: a reader of version 1 would take every height for an entropy.
@@ -167,21 +168,19 @@ def read_graphml(path: PathLike) -> nx.DiGraph:
 
 def _add_method(tree: nx.DiGraph) -> None:
     """Name the rule of a tree that was stored without one. The paper's heights are entropies."""
-    _move_aside([tree.graph], "method", "own_")
+    _move_aside([tree.graph], "method", prefix="own_")
     tree.graph["method"] = method_of(tree)
     nodes = [data for _, data in tree.nodes.data()]
     if not any("entropy" in data and "label" not in data for data in nodes):
-        _move_aside(nodes, "entropy", "element_")
+        _move_aside(nodes, "entropy")
         if tree.graph["method"] == "paper":
             for data in nodes:
                 data["entropy"] = data["height"]
 
 
-def _move_aside(rows: list[dict[Any, Any]], name: str, prefix: str) -> None:
+def _move_aside(rows: list[dict[Any, Any]], name: str, **how: str) -> None:
     """Keep a user's attribute whose name the tree now needs."""
-    free = prefix + name
-    while any(free in row for row in rows):
-        free = prefix + free
+    free = prefixed(name, set().union(*rows), **how)
     for row in rows:
         if name in row:
             row[free] = row.pop(name)

@@ -26,12 +26,14 @@ from eatools.samples import (
     BlockStore,
     CompactArray,
     LabelStore,
+    SampleSet,
     Store,
     compact,
     compact_form,
     flat_coords,
     label_dtype,
     observed_coordinate,
+    prefixed,
 )
 
 # Version 2 adds unobserved elements. An array without any is written as version 1.
@@ -60,7 +62,7 @@ def save(z: xr.DataArray, path: PathLike) -> None:
         import_extra(module, "netcdf", "writing a netCDF file")
     check_writable(path)
     z = compact_form(z, keep_blank=True)
-    variables = _store_variables(compact(z, keep_blank=True).store)
+    variables = _store_variables(compact(z, keep_blank=True))
     description = {
         "shape": z.shape,
         "name": to_plain(z.name),
@@ -84,16 +86,17 @@ def save(z: xr.DataArray, path: PathLike) -> None:
     write_bytes(path, dataset.to_netcdf(engine="h5netcdf", encoding=encoding))
 
 
-def _store_variables(store: Store) -> dict[str, xr.Variable]:
-    if isinstance(store, LabelStore):
-        return {"labels": xr.Variable((SAMPLE, ELEMENT), store.labels)}
-    sizes = np.diff(store.blocks.indptr).reshape(store.n_samples, store.width)
+def _store_variables(samples: SampleSet) -> dict[str, xr.Variable]:
+    if samples.labels is not None:
+        return {"labels": xr.Variable((SAMPLE, ELEMENT), samples.labels)}
+    blocks = samples.blocks
+    sizes = np.diff(blocks.indptr).reshape(samples.n_samples, samples.width)
     variables = {
         "block_sizes": xr.Variable((SAMPLE, BLOCK), sizes),
-        "members": xr.Variable("entry", store.blocks.indices),
+        "members": xr.Variable("entry", blocks.indices),
     }
-    if store.dtype != bool:
-        variables["occurrences"] = xr.Variable("entry", store.blocks.data)
+    if blocks.dtype != bool:
+        variables["occurrences"] = xr.Variable("entry", blocks.data)
     return variables
 
 
@@ -161,9 +164,7 @@ def _restored(dataset: xr.Dataset, description: dict[str, Any], version: int) ->
 
 def _own_observed_renamed(z: xr.DataArray) -> xr.DataArray:
     """In version 1 the name had no meaning, so such a coordinate must not hide any element."""
-    name = OBSERVED
-    while name in z.coords:
-        name = f"own_{name}"
+    name = prefixed(OBSERVED, z.coords, "own_")
     warnings.warn(
         f"the file's coordinate {OBSERVED!r} is loaded as {name!r}, because that name now marks "
         "unobserved elements; rename it back if that is what it means",

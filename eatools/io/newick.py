@@ -11,6 +11,7 @@ import networkx as nx
 
 from eatools._checks import listed
 from eatools.io._clades import Clades, clades_of
+from eatools.samples import prefixed
 from eatools.tree import TreeArrays, native
 
 # Several readers keep quotes as part of a name, so only what some reader needs quoted is.
@@ -162,8 +163,7 @@ def comment_items(data: dict[str, Any]) -> list[tuple[str, Any]]:
             value = native(value)
         if key != "label" and value is not None and value == value and value != "":
             if key in _READERS_NAMES:
-                while key in data:
-                    key = f"element_{key}"
+                key = prefixed(key, data)
             items.append((_encoded_key(str(key)), value))
     return items
 

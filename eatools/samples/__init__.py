@@ -52,6 +52,7 @@ from eatools.samples.names import RECURRENCE_BASE as RECURRENCE_BASE
 from eatools.samples.names import SAMPLE as SAMPLE
 from eatools.samples.names import WEIGHT as WEIGHT
 from eatools.samples.names import name_order as name_order
+from eatools.samples.names import prefixed as prefixed
 from eatools.samples.numbering import renumbered as renumbered
 from eatools.samples.sampleset import SampleSet as SampleSet
 from eatools.samples.sampleset import check_element_names as check_element_names

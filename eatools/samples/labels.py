@@ -14,6 +14,7 @@ from eatools.samples.duck import CompactArray
 from eatools.samples.encode import MISSING, UNSTATED, LabelRules, encode, gaps_in
 from eatools.samples.layout import READING, Columns, Said
 from eatools.samples.names import BLOCK, BLOCK_NAME, CHAIN, DRAW, ELEMENT, OBSERVED, SAMPLE, WEIGHT
+from eatools.samples.numbering import renumbered
 from eatools.samples.orientation import oriented
 from eatools.samples.sampleset import compact, standard_form
 from eatools.samples.storage import LabelStore, label_dtype
@@ -72,9 +73,7 @@ def partitions(
     if missing is not None:
         check_choice("missing", missing, MISSING)
     if noise is True or np.ndim(noise) or isinstance(noise, Set):
-        raise TypeError(
-            f"noise must be the one label that marks noise, as in noise=-1, not {noise}"
-        )
+        raise TypeError(f"noise must be the one label that marks noise, such as -1, not {noise}")
     attrs = {READING: array.attrs[READING]} if READING in array.attrs else {}
     if missing in ("drop_samples", "drop_elements"):
         array = _without_gaps(array, SAMPLE if missing == "drop_samples" else ELEMENT)
@@ -166,9 +165,7 @@ def to_labels(z: xr.DataArray, *, renumber: bool = False) -> pd.DataFrame:
     absent = positions < 0
     values = None if renumber else _text_labels(z, positions)
     if values is None:
-        rules = LabelRules(None, "absent", lambda row, column: "")
-        numbers = np.where(absent, np.nan, positions) if absent.any() else positions
-        values = encode(numbers, rules)[0].labels.astype(np.int32)
+        values = renumbered(positions).labels.astype(np.int32)
     frame = pd.DataFrame(
         values, _rows(z, content.samples), content.elements, values.dtype, copy=False
     )

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 from scipy import sparse
 
+from eatools._asking import ask, either
 from eatools._checks import check_number, listed, shown
 from eatools._labels import repeated_names
 from eatools.samples.dense import content_of
@@ -257,9 +258,11 @@ def _recurrence_base(z: xr.DataArray, store: Store, axes: Axes) -> float | None:
     numbers = store.blocks.data if isinstance(store, BlockStore) and store.dtype != bool else None
     if RECURRENCE_BASE not in z.coords:
         if isinstance(store, BlockStore) and numbers is not None:
-            raise ValueError(
-                f"membership is {axes.first_number(store)}; pass the array to from_membership "
-                "with counts=True to keep such numbers, or counts=False for presence only"
+            raise ask(
+                f"membership is {axes.first_number(store)}",
+                "; pass the array to from_membership with {} to keep such numbers, or {} for "
+                "presence only",
+                *either("counts"),
             )
         return None
     bases = np.unique(z[RECURRENCE_BASE].values)

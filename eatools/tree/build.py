@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from eatools._checks import shown
+from eatools.samples import prefixed
 from eatools.tree.arrays import clade_sums
 from eatools.tree.collector import collector_paused
 from eatools.tree.rules import LINKAGE
@@ -94,8 +95,7 @@ def _leaf_columns(leaf_data: Mapping[Any, Any], n: int) -> dict[str, list[Any]]:
     for original, values in leaf_data.items():
         name = str(original)
         if name in OWN_NAMES or name in columns:
-            while name in given or name in columns:
-                name = f"element_{name}"
+            name = prefixed(name, {*given, *columns})
         columns[name] = native_values(values)
         if len(columns[name]) != n:
             raise ValueError(
