@@ -47,7 +47,7 @@ if TYPE_CHECKING:
         write_tree,
     )
     from eatools.models import crp_cuot, sample_crp, sample_ibp, sample_mixture
-    from eatools.report import summarize, write_itol
+    from eatools.report import explore, summarize, write_itol
     from eatools.samples import (
         concat,
         from_blocks,
@@ -111,6 +111,7 @@ __all__ = [
     "entropy_order",
     "entropy_sequence",
     "expected_loss",
+    "explore",
     "from_anndata",
     "from_blocks",
     "from_labels",

@@ -16,7 +16,7 @@ from eatools._labels import repeated_names
 from eatools.cli._files import INPUT_FILE, STREAM, OutputFile, input_files
 from eatools.cli._wording import say
 from eatools.io import check_tree_path, read_table, to_newick, write_tree
-from eatools.report.itol import write_itol
+from eatools.report import write_itol
 from eatools.tree import tree_arrays
 
 _OPTIONS = (

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from eatools._atomic import together
+from eatools._atomic import check_writable, together
 from eatools.io import check_table_path, check_tree_path
 
 STREAM = "-"
@@ -27,10 +27,22 @@ class OutputFile(click.types.StringParamType):
 
 
 def _prepare_figure(path: str) -> None:
-    from eatools.plot.style import check_figure_path
+    from eatools.plot import check_figure_path
 
     check_figure_path(path)
     draw_without_display()
+
+
+def is_page(path: str) -> bool:
+    """Say whether a path names an HTML page."""
+    return Path(path).suffix.lower() in (".html", ".htm")
+
+
+def _prepare_figure_or_page(path: str) -> None:
+    if not is_page(path):
+        return _prepare_figure(path)
+    check_writable(path)
+    return draw_without_display()
 
 
 def draw_without_display() -> None:
@@ -46,6 +58,7 @@ COLUMN_OR_FILE = _ColumnOrFile()
 TABLE_FILE = OutputFile(check_table_path)
 TREE_FILE = OutputFile(check_tree_path)
 FIGURE_FILE = OutputFile(_prepare_figure)
+FIGURE_OR_PAGE_FILE = OutputFile(_prepare_figure_or_page)
 
 
 class WritingCommand(click.Command):

@@ -6,9 +6,10 @@ import click
 
 from eatools._atomic import together
 from eatools.cli._export import Export, tree_output
-from eatools.cli._files import FIGURE_FILE, WritingCommand
+from eatools.cli._files import FIGURE_OR_PAGE_FILE, WritingCommand, is_page
 from eatools.cli._inputs import sample_input
 from eatools.cli._wording import say
+from eatools.report import explore
 from eatools.tree import METHODS, agglomerate, bootstrap
 
 method_option = click.option(
@@ -31,9 +32,9 @@ def _needs_plot(context: click.Context, option: click.Parameter, given: bool) ->
 @method_option
 @click.option(
     "--plot",
-    type=FIGURE_FILE,
+    type=FIGURE_OR_PAGE_FILE,
     is_eager=True,
-    help="Also draw the dendrogram, as .png, .pdf or .svg.",
+    help="Also draw the dendrogram, as .png, .pdf or .svg; or .html for an interactive view.",
 )
 @click.option(
     "--heatmap",
@@ -69,6 +70,7 @@ def command(
     Examples:
       eatools tree draws.csv > tree.nwk
       eatools tree draws.csv -o tree.nex --plot tree.pdf --bootstrap 100
+      eatools tree draws.csv -o tree.nwk --plot tree.html
       eatools tree draws.csv --resolution 0.01 --itol itol --labels classes.csv
       eatools tree chain1.csv chain2.csv --variable z --burn-in 500
       eatools tree sets.txt --format blocks -o tree.graphml
@@ -78,7 +80,9 @@ def command(
         tree = bootstrap(z, tree, replicates=replicates, seed=seed)
     files = export.files if plot is None else [*export.files, plot]
     with together(files):
-        if plot is not None:
+        if plot is not None and is_page(plot):
+            explore(z, tree).to_html(plot)
+        elif plot is not None:
             from eatools import plot as figures
 
             ax = figures.heatmap(z, tree) if heatmap else figures.dendrogram(tree)

@@ -3,6 +3,7 @@
 Names imported as themselves are for the project's other packages, and are not public.
 """
 
+from eatools.plot._matrix import MOST_CELLS as MOST_CELLS
 from eatools.plot.alternatives import features, modes
 from eatools.plot.chains import diagnostics, disagreement, trace
 from eatools.plot.dendrograms import dendrogram
@@ -19,8 +20,10 @@ from eatools.plot.style import count_axis as count_axis
 from eatools.plot.style import fill_steps as fill_steps
 from eatools.plot.style import get_axes as get_axes
 from eatools.plot.style import plain as plain
+from eatools.plot.sweeps import splits
 from eatools.plot.theme import MISSING_COLOR as MISSING_COLOR
 from eatools.plot.theme import accent_color as accent_color
+from eatools.plot.theme import color_map as color_map
 from eatools.plot.theme import figure_size as figure_size
 from eatools.plot.theme import font_size as font_size
 from eatools.plot.theme import ink as ink
@@ -49,6 +52,7 @@ __all__ = [
     "principal_components",
     "save_figure",
     "scatter",
+    "splits",
     "summary",
     "trace",
     "young",

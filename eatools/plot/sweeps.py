@@ -68,9 +68,10 @@ def splits(result: BySetting | xr.DataArray, *, ax: Axes | None = None) -> Axes:
     cmap = color_map().with_extremes(bad=MISSING_COLOR)
     # Separation is telling even just under 1.
     low = 0 if measure == "stability" else np.fmin(np.floor(10 * clusters[measure].min()) / 10, 0.9)
-    outline = {"edgecolors": ink(), "linewidths": line_width(0.6), "plotnonfinite": True}
+    outline: Any = {"edgecolors": ink(), "linewidths": line_width(0.6), "plotnonfinite": True}
+    x, y = points.T
     discs = ax.scatter(
-        *points.T, diameters**2, clusters[measure], cmap=cmap, vmin=low, vmax=1, **outline
+        x, y, diameters**2, clusters[measure], cmap=cmap, vmin=low, vmax=1, **outline
     )
     fills, size = cmap(clusters[measure].to_numpy()), font_size(7)
     for (_, number), point, diameter, fill in zip(
@@ -78,7 +79,9 @@ def splits(result: BySetting | xr.DataArray, *, ax: Axes | None = None) -> Axes:
     ):
         if diameter >= font_size(_SMALLEST_NUMBERED):
             color = "black" if np.mean(fill[:3]) > 0.55 else "white"
-            ax.text(*point, str(number), ha="center", va="center_baseline", color=color, size=size)
+            ax.annotate(
+                str(number), point, ha="center", va="center_baseline", color=color, size=size
+            )
         elif 0.85 * box[0] / widest > diameter + 1.6 * size:
             beside: Any = {"textcoords": "offset points", "va": "center_baseline", "size": size}
             ax.annotate(str(number), point, (diameter / 2 + 1.5, 0), **beside)

@@ -1,4 +1,4 @@
-"""Write a summary into a folder, without touching files that are not a report's own, unedited."""
+"""Write a report into a folder, without touching files that are not a report's own, unedited."""
 
 import hashlib
 import re
@@ -17,33 +17,31 @@ from eatools._atomic import (
 )
 from eatools._checks import check_choice, import_extra, listed
 from eatools.io import write_table, write_tree
-from eatools.report import figures
+from eatools.report.content import Explorer, Report, Table
+from eatools.report.figures import draw_figures
 from eatools.report.page import render
-from eatools.report.summary import Summary
 
 REPORT = "report.html"
 FIGURE_FORMATS = ("png", "pdf", "svg")
 TABLE_FORMATS = ("csv", "tsv", "xlsx")
-_TABLES = ("labels", "certainty", "clusters", "elements", "diagnostics")
 _TREES = ("tree.nwk", "tree.graphml")
+# What a report can have written, whatever its page claims.
+_FILE_NAME = re.compile(rf"\w+\.({'|'.join((*FIGURE_FORMATS, *TABLE_FORMATS))}|html|nwk|graphml)")
 # The head of the page lists the report's files, each as name:checksum.
 _MANIFEST = re.compile(rb'<meta name="eatools-files" content="([^"]*)">')
 _PAGE_ENTRY = re.compile(rf"{re.escape(REPORT)}:\w*".encode())
 _HEAD_BYTES = 16_384
 
 
-def file_names(figure_format: str, table_format: str) -> list[str]:
-    """List every file that a report in these formats can have."""
+def file_names(
+    figures: Iterable[str], tables: Iterable[str], figure_format: str, table_format: str
+) -> list[str]:
+    """Check the formats, and list the files of a report with these figures and tables."""
     check_choice("figure_format", figure_format, FIGURE_FORMATS)
     if check_choice("table_format", table_format, TABLE_FORMATS) == "xlsx":
         import_extra("openpyxl", "excel", "writing .xlsx tables")
-    return _names([figure_format], [table_format])
-
-
-def _names(figure_formats: Iterable[str], table_formats: Iterable[str]) -> list[str]:
-    tables = [f"{name}.{ending}" for ending in table_formats for name in _TABLES]
-    images = [f"{name}.{ending}" for ending in figure_formats for name in figures.NAMES]
-    return [REPORT, *tables, *_TREES, *images]
+    images = [f"{name}.{figure_format}" for name in figures]
+    return [REPORT, *(f"{name}.{table_format}" for name in tables), *_TREES, *images]
 
 
 def check_folder(folder: PathLike, names: Iterable[str], overwrite: bool) -> Path:
@@ -79,11 +77,10 @@ def earlier_files(folder: Path) -> dict[str, bool]:
     entries = (
         [entry.partition(":") for entry in found[1].decode("latin-1").split()] if found else []
     )
-    possible = _names(FIGURE_FORMATS, TABLE_FORMATS)
     return {
         name: checksum == _checksum(name, (folder / name).read_bytes())
         for name, _, checksum in entries
-        if name in possible and (folder / name).is_file()
+        if _FILE_NAME.fullmatch(name) and (folder / name).is_file()
     }
 
 
@@ -97,22 +94,22 @@ def _with_own_checksum(page: bytes, checksum: str) -> bytes:
     return _PAGE_ENTRY.sub(f"{REPORT}:{checksum}".encode(), page, count=1)
 
 
-def write_folder(
-    summary: Summary,
+def write_report(
+    report: Report,
     folder: PathLike,
-    title: str | None,
-    figure_format: str,
-    table_format: str,
-    overwrite: bool,
+    *,
+    figure_format: str = "png",
+    table_format: str = "csv",
+    overwrite: bool = False,
 ) -> list[Path]:
-    """Do the work of :meth:`Summary.write`."""
-    possible = file_names(figure_format, table_format)
+    """Write the page and a file for each table, tree and figure, as :meth:`Summary.write` says."""
+    file_names((), (), figure_format, table_format)
     path = check_writable_folder(folder)
-    images = figures.draw_figures(summary, figure_format)
-    made = _tables_and_trees(summary, table_format) | images
-    files = {name: made[name] for name in possible if name in made}
+    images = draw_figures(report.parts(), figure_format)
+    files = _tables_and_trees(report, table_format)
+    files |= {name: image for name, image in images.items() if name.endswith(figure_format)}
     manifest = [f"{name}:{_checksum(name, content)}" for name, content in files.items()]
-    page = render(summary, images, title, [f"{REPORT}:", *manifest]).encode()
+    page = render(report, images, [f"{REPORT}:", *manifest]).encode()
     files = {REPORT: _with_own_checksum(page, _checksum(REPORT, page)), **files}
 
     check_folder(folder, files, overwrite)
@@ -133,18 +130,12 @@ def write_folder(
     return written
 
 
-def _tables_and_trees(summary: Summary, table_format: str) -> dict[str, bytes]:
-    tables = (
-        summary.labels,
-        summary.certainty.elements if summary.certainty else None,
-        summary.clusters,
-        summary.elements,
-        summary.diagnostics.table if summary.diagnostics else None,
-    )
+def _tables_and_trees(report: Report, table_format: str) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
-        for name, table in zip(_TABLES, tables, strict=True):
-            if table is not None:
-                write_table(table, Path(scratch, f"{name}.{table_format}"), index=True)
-        for name in _TREES:
-            write_tree(summary.tree, Path(scratch, name))
-        return {file.name: file.read_bytes() for file in Path(scratch).iterdir()}
+        for part in report.parts():
+            if isinstance(part, Table) and part.in_folder:
+                write_table(part.frame, Path(scratch, f"{part.name}.{table_format}"), index=True)
+            elif isinstance(part, Explorer):
+                for name in _TREES:
+                    write_tree(part.tree, Path(scratch, name))
+        return {file.name: file.read_bytes() for file in sorted(Path(scratch).iterdir())}

@@ -3,26 +3,39 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import networkx as nx
 import pandas as pd
 import xarray as xr
 
-from eatools import estimate
-from eatools._atomic import PathLike, check_writable, write_text
-from eatools._checks import check_count, check_number, counted
-from eatools.estimate import Certainty, ConfidentCore, CredibleBall, Diagnostics
-from eatools.estimate.display import Displayed
-from eatools.samples import ELEMENT, SAMPLE, SampleSet, compact, standard_form
+from eatools._atomic import PathLike
+from eatools._checks import check_count, check_number
+from eatools.estimate import Certainty, Displayed, FeatureCertainty
+from eatools.report import wording
+from eatools.report.content import Report, Table
+from eatools.report.elements import element_columns, element_table, explorer
+from eatools.report.findings import Findings, chain_check, estimates, without_unseen
+from eatools.report.folder import write_report
+from eatools.report.page import report_html
+from eatools.report.verdict import Verdict, judge, rated_groups
+from eatools.report.view import View
 from eatools.tree import agglomerate
 from eatools.tree import bootstrap as with_support
-from eatools.tree.arrays import tree_arrays
+
+_MOST_IN_NOTEBOOK = 2000  # elements; the view of more would add megabytes unasked
+# The figures and tables that the folder can hold.
+FIGURES = (
+    *("dendrogram", "heatmap", "certainty", "features", "modes", "splits"),
+    *("n_blocks", "ball", "core", "diagnostics"),
+)
+TABLES = (
+    *("labels", "certainty", "clusters", "features", "memberships", "elements"),
+    *("modes", "mode_labels", "settings", "setting_labels", "diagnostics"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Summary(Displayed):
-    """The result of :func:`summarize`. A part that does not apply is None, and ``notes`` says why.
+class Summary(Findings, Displayed):
+    """The result of :func:`summarize`. A part that does not apply is None.
 
     Attributes
     ----------
@@ -30,95 +43,99 @@ class Summary(Displayed):
         The samples.
     tree : networkx.DiGraph
         From :func:`agglomerate`.
-    labels : pandas.Series or None
-        From :func:`point_estimate`.
-    certainty, ball, core, diagnostics
-        From :func:`certainty`, :func:`credible_ball`, :func:`confident_core` and :func:`diagnose`.
+    labels : pandas.Series or pandas.DataFrame or None
+        From :func:`point_estimate`: clusters, or for a feature allocation a table of features.
+    certainty, ball, core, diagnostics, modes, by_setting
+        From :func:`certainty`, :func:`credible_ball`, :func:`confident_core`, :func:`diagnose`,
+        :func:`modes` and :func:`by_setting`.
     notes : tuple of str
-        What was left out.
+        Which parts do not apply, and why.
+    left_out : tuple
+        The elements that no sample observes.
     seed : int
         The seed that was used.
     """
 
-    z: xr.DataArray
-    tree: nx.DiGraph
-    labels: pd.Series | None
-    certainty: Certainty | None
-    ball: CredibleBall | None
-    core: ConfidentCore | None
-    diagnostics: Diagnostics | None
-    notes: tuple[str, ...]
-    seed: int
+    @property
+    def verdict(self) -> str:
+        """Whether to believe the groups: "stable", "mixed", or "none" if none is reliable."""
+        return self._verdict.word
 
     @property
     def clusters(self) -> pd.DataFrame | None:
-        """Each cluster's size, certainty and entropy."""
-        return None if self.certainty is None else self.certainty.clusters
+        """Each cluster's size, certainty, entropy, stability and rating in words."""
+        return self._groups if isinstance(self.certainty, Certainty) else None
 
-    @cached_property
+    @property
+    def features(self) -> pd.DataFrame | None:
+        """Each feature's size, probability, certainty and rating in words."""
+        return self._groups if isinstance(self.certainty, FeatureCertainty) else None
+
+    @property
     def elements(self) -> pd.DataFrame:
         """All that is known about each element, with the array's own element coordinates last."""
-        arrays = tree_arrays(self.tree)
-        index, columns = arrays.elements, dict[str, Any]()
-        if self.certainty is not None and self.core is not None:
-            index = self.certainty.elements.index
-            columns.update(self.certainty.elements.items())
-            columns["in_core"] = index.isin(self.core.labels.index)
-        if self.diagnostics is not None and self.diagnostics.elements is not None:
-            columns.update(self.diagnostics.elements[["disagreement", "disputed"]].items())
-        columns["tree_position"] = arrays.starts[: arrays.n] + 1
-        columns["merge_height"] = arrays.heights[arrays.parents[: arrays.n]]
-        for key, coord in self.z.coords.items():
-            if coord.dims == (ELEMENT,) and (name := str(key)) != ELEMENT:
-                while name in columns:
-                    name = f"element_{name}"
-                columns[name] = coord.values
-        return pd.DataFrame(columns, index)
+        return pd.DataFrame(self._elements.frame)
+
+    @cached_property
+    def view(self) -> View:
+        """The interactive tree and heatmap, above the table of the elements, for a notebook."""
+        labels = self._tree_groups if self.labels is None else self.labels
+        return View(**vars(explorer(self.z, self.tree, labels, self._elements)))
 
     @cached_property
     def overview(self) -> list[str]:
-        """The samples, the tree and the estimate, in a sentence each."""
-        samples, graph = compact(self.z), self.tree.graph
-        kind = "partition" if samples.is_partition else "feature allocation"
-        root = self.tree.nodes[graph["root"]]["height"]
-        units = " nats" if graph["method"] == "paper" else ""
-        lines = [
-            f"{counted(samples.n_samples, kind)} of {counted(samples.n_elements, 'element')}; "
-            f"the root of the {graph['method']} tree is at {root:.3f}{units}."
+        """The samples, the estimate and the tree, in a few sentences."""
+        return [
+            wording.about_samples(self),
+            *wording.about_estimate(self),
+            *wording.about_block_counts(self),
+            wording.about_heights(self.tree),
+            *wording.about_support(self.tree),
         ]
-        if support := _clade_support(self.tree):
-            lines.append(
-                f"{sum(x >= 0.95 for x in support):,} of {counted(len(support), 'clade')} are in "
-                f"95% or more of {counted(graph['replicates'], 'resampled tree')}."
-            )
-        if self.labels is not None and self.certainty is not None:
-            used = self.labels.attrs
-            cost = "" if used["a"] == 1 else f", a = {used['a']:g}"
-            amount = f"{used['expected_loss']:.3f} {used.get('units', '')}".strip()
-            lines.append(
-                f"The estimate has {counted(self.labels.max(), 'cluster')}, an expected loss of "
-                f"{amount} ({used['loss']}{cost}) and a mean certainty of "
-                f"{self.certainty.elements['certainty'].mean():.2f}."
-            )
-        return lines
+
+    @cached_property
+    def _groups(self) -> pd.DataFrame | None:
+        return rated_groups(self)
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        return judge(self, self._groups)
+
+    @cached_property
+    def _elements(self) -> Table:
+        return element_table(self.z, self.tree, element_columns(self))
 
     def parts(self) -> list[str | pd.DataFrame]:
-        tables = [] if self.clusters is None else [self.clusters]
-        others = [part.headline for part in (self.ball, self.core, self.diagnostics) if part]
-        return [*self.overview, *tables, *others, *self.notes]
+        word, heading, statements = self._verdict
+        parts: list[str | pd.DataFrame] = [f"Verdict: {word}. {heading}", *statements]
+        parts += wording.about_the_basis(self, word)
+        for table, terms in (
+            (self._several_modes.table if self._several_modes else None, wording.MODE_TERMS),
+            (self.by_setting.table if self.by_setting else None, wording.SETTING_TERMS),
+            (self.clusters, wording.CLUSTER_TERMS),
+            (self.features, wording.FEATURE_TERMS),
+        ):
+            if table is not None and not table.empty:
+                explained = [name for name in table if table[name].dtype.kind == "f"]
+                parts += ["", table, *(f"  {name}: {terms[name]}" for name in explained)]
+        parts += ["", "Technical details:", *self.overview, *wording.about_the_range(self).values()]
+        if self.diagnostics is not None:
+            parts += [wording.about_chains(self.diagnostics), wording.CHAIN_SCOPE]
+        return [*parts, *self.notes]
+
+    def _repr_html_(self) -> str:
+        if len(self._elements.frame) > _MOST_IN_NOTEBOOK:
+            return f"{super()._repr_html_()}<p>Show <code>.view</code> to explore the tree.</p>"
+        return super()._repr_html_() + self.view._repr_html_()
+
+    def _report(self, title: str | None) -> Report:
+        from eatools.report.sections import summary_report  # it loads matplotlib
+
+        return summary_report(self, self._verdict, self._groups, self.view, title)
 
     def to_html(self, path: PathLike | None = None, *, title: str | None = None) -> str | None:
         """Write the self-contained HTML report to ``path``, or return it if there is no path."""
-        from eatools.report.figures import draw_figures
-        from eatools.report.page import render
-
-        if path is not None:
-            check_writable(path)
-        page = render(self, draw_figures(self), title)
-        if path is None:
-            return page
-        write_text(path, page)
-        return None
+        return report_html(self._report(title), path)
 
     def write(
         self,
@@ -146,15 +163,19 @@ class Summary(Displayed):
             Also replace files of the same names that were edited or that no report wrote, instead
             of refusing.
         """
-        from eatools.report.folder import write_folder
-
-        return write_folder(self, folder, title, figure_format, table_format, overwrite)
+        return write_report(
+            self._report(title),
+            folder,
+            figure_format=figure_format,
+            table_format=table_format,
+            overwrite=overwrite,
+        )
 
 
 def summarize(
     z: xr.DataArray,
     *,
-    loss: str = "vi",
+    loss: str | None = None,
     a: float = 1.0,
     max_clusters: int | None = None,
     level: float = 0.95,
@@ -162,14 +183,14 @@ def summarize(
     bootstrap: int = 0,
     seed: int = 0,
 ) -> Summary:
-    """Build the tree, estimate the clusters, measure how sure they are, and check the chains.
+    """Estimate the clusters, say whether to believe them, and build the tree.
 
     Print the result, or call its ``write`` for CSV files, figures and an HTML report.
 
     Parameters
     ----------
     z
-        A sample array. A feature allocation gets only the tree and the diagnostics.
+        A sample array. Elements that no sample observes are left out.
     loss, a, max_clusters
         As in :func:`point_estimate`. The credible ball uses the same loss, or the one that it
         approximates.
@@ -188,55 +209,16 @@ def summarize(
     >>> summary = ea.summarize(ea.datasets.seven_elements())
     >>> summary.clusters["size"].tolist()
     [5, 2]
+    >>> ea.summarize(ea.from_labels([[1, 1, 2, 2]] * 50)).verdict
+    'stable'
     """
-    z = standard_form(z)
-    samples = compact(z)
     level = check_number("level", level, above=0, at_most=1)
     bootstrap, seed = check_count("bootstrap", bootstrap, 0), check_count("seed", seed, 0)
+    z, left_out = without_unseen(z)
     tree = agglomerate(z, method)
-    labels = certainty = ball = core = diagnostics = None
-    notes = []
-    if reason := _why_no_estimate(samples):
-        notes.append(f"No clusters are estimated: that needs plain partitions, but {reason}.")
-    else:
-        labels = estimate.point_estimate(z, loss, seed, a=a, max_clusters=max_clusters)
-        certainty = estimate.certainty(z, labels)
-        distance = {"vi_lb": "vi", "ari_approx": "ari"}.get(loss, loss)
-        ball = estimate.credible_ball(z, labels, level, loss=distance, a=a)
-        core = estimate.confident_core(z, level, seed=seed)
-    if samples.n_samples == 1:
-        notes.append("There is only one sample, so nothing here measures doubt between samples.")
-    elif _is_ensemble(z):
-        notes.append("Mixing is not checked: the samples are named runs, not the draws of a chain.")
-    else:
-        try:
-            diagnostics = estimate.diagnose(z, labels, seed=seed)
-        except estimate.NotChainsError as error:
-            notes.append(f"Mixing is not checked: {error}.")
+    found, missing = estimates(z, loss, a, max_clusters, level, seed)
+    diagnostics, unchecked = chain_check(z, found.get("labels"), seed)
     if bootstrap:
         tree = with_support(z, tree, replicates=bootstrap, seed=seed)
-    return Summary(z, tree, labels, certainty, ball, core, diagnostics, tuple(notes), seed)
-
-
-def _clade_support(tree: nx.DiGraph) -> list[float]:
-    """List the clades' support, leaving out the arbitrary ones among inseparable elements."""
-    nodes = tree.nodes
-    return [
-        nodes[child]["support"]
-        for parent, child in tree.edges
-        if "support" in nodes[child] and nodes[parent]["height"] > 0
-    ]
-
-
-def _is_ensemble(z: xr.DataArray) -> bool:
-    """Tell samples with names such as res.0.5 or kmeans from numbered ones, such as draw12."""
-    if "chain" in z.coords or "draw" in z.coords:
-        return False
-    names = z.get_index(SAMPLE)
-    return names.inferred_type == "string" and not names.str.fullmatch(r"\D*\d+\W?").all()
-
-
-def _why_no_estimate(samples: SampleSet) -> str | None:
-    if not samples.is_partition:
-        return samples.why_not_partitions()
-    return None if samples.block_weights is None else "these have block weights"
+    found |= {"diagnostics": diagnostics, "left_out": tuple(left_out)}
+    return Summary(z, tree, notes=(*missing, *unchecked), seed=seed, **found)

@@ -4,7 +4,6 @@ import pytest
 import eatools as ea
 from eatools.cli import summarize
 from eatools.estimate import LOSSES
-from eatools.report import figures
 from tests.estimate.definitions import noisy_draws
 
 
@@ -21,9 +20,7 @@ def test_prints_the_summary_and_writes_nothing_by_default(cli, draws):
     assert list(draws.parent.iterdir()) == [draws]
 
 
-def test_writes_the_folder(cli, draws, monkeypatch):
-    every = figures._drawings
-    monkeypatch.setattr(figures, "_drawings", lambda summary: {"core": every(summary)["core"]})
+def test_writes_the_folder(cli, draws):
     options = ["--max-clusters=2", "--bootstrap=3", "--figure-format=pdf", "--title=Genes"]
     options.append("--method=average")
     assert cli("summarize", draws, draws, "-o", "a/b", *options)[0] == 0
@@ -54,4 +51,4 @@ def test_refusals_lose_nothing(cli, draws, options, message):
 
 def test_offers_every_loss():
     (option,) = (option for option in summarize.command.params if option.name == "loss")
-    assert tuple(option.type.choices) == LOSSES
+    assert tuple(option.type.choices) == (*LOSSES, "faro")

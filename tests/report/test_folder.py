@@ -7,12 +7,8 @@ import re
 import pytest
 
 import eatools as ea
-from eatools.report import figures
 
-
-@pytest.fixture(autouse=True)
-def _without_figures(monkeypatch):
-    monkeypatch.setattr(figures, "_drawings", lambda summary: {})
+pytestmark = pytest.mark.usefixtures("without_figures")
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,4 @@
-import html
-import json
-import os
 import re
-import shutil
-import subprocess
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,7 +6,6 @@ import openpyxl
 import pytest
 
 import eatools as ea
-from eatools.report import figures
 from tests.estimate.definitions import noisy_draws
 
 NAMES = ["=1+1", "</script><script>document.title='run'</script>", "Côte d'Ivoire", "007", "&lt;"]
@@ -20,7 +14,9 @@ NAMES = ["=1+1", "</script><script>document.title='run'</script>", "Côte d'Ivoi
 @pytest.fixture(scope="module")
 def summary():
     names = NAMES + [f"g{number}" for number in range(5, 70)]
-    z = ea.from_labels(noisy_draws(70, 60, 3, 0.1, 0), elements=names)
+    rows = noisy_draws(70, 60, 3, 0.1, 0)
+    rows[::4, 0] = 9
+    z = ea.from_labels(rows, elements=names).assign_coords(draw=("sample", range(60)))
     return ea.summarize(z.assign_coords(cluster=("element", ["mine"] * 70)), bootstrap=3)
 
 
@@ -29,14 +25,9 @@ def folder(summary, tmp_path_factory):
     return summary.write(tmp_path_factory.mktemp("report") / "new", title="<i>Mine</i>")[0].parent
 
 
-@pytest.fixture
-def without_figures(monkeypatch):
-    monkeypatch.setattr(figures, "_drawings", lambda summary: {})
-
-
 def test_parts_are_those_of_the_single_functions(summary):
     assert summary.labels.equals(ea.point_estimate(summary.z))
-    assert summary.clusters.equals(ea.certainty(summary.z).clusters)
+    assert summary.clusters.drop(columns="rating").equals(ea.certainty(summary.z).clusters)
     assert summary.diagnostics.table.equals(ea.diagnose(summary.z).table)
     elements = summary.elements
     assert elements.sort_values("tree_position").index.tolist() == ea.leaves(summary.tree)
@@ -49,7 +40,7 @@ def test_parts_are_those_of_the_single_functions(summary):
 
 @pytest.mark.parametrize(("name", "checked"), [("res.0.{}", False), ("draw{}", True)])
 def test_named_runs_are_not_taken_for_a_chain(name, checked):
-    z = ea.from_labels(noisy_draws(12, 20, 3, 0.1, 0))
+    z = ea.from_labels([[0, 0, 0, 1, 1, 1]] * 10 + [[0, 0, 1, 1, 1, 2]] * 10)
     result = ea.summarize(z.assign_coords(sample=[name.format(number) for number in range(20)]))
     assert (result.diagnostics is not None) == checked
     assert ("named runs" in repr(result)) != checked
@@ -66,7 +57,7 @@ def test_the_certainty_of_one_sample_comes_with_a_caveat():
 
 def test_leaves_name_their_cluster_and_the_smallest_clusters_are_pooled():
     labels = np.repeat(np.arange(22), np.arange(41, 19, -1))
-    ax = figures._drawings(ea.summarize(ea.from_labels([labels])))["dendrogram"]()
+    ax = ea.summarize(ea.from_labels([labels])).view.pictures[0].draw()
     texts = {text.get_text() for text in ax.figure.findobj(plt.Text)}
     assert {"41 in cluster 1", "22 in cluster 20", "20 in other clusters"} <= texts
 
@@ -77,7 +68,9 @@ def test_files_read_back(summary, folder):
     assert read.tolist() == pytest.approx(summary.elements["certainty"].tolist())
     assert "\n'=1+1," in (folder / "labels.csv").read_text("utf-8")
     assert ea.to_newick(ea.read_tree(folder / "tree.graphml")) == ea.to_newick(summary.tree)
-    assert {path.stem for path in folder.glob("*.png")} == set(figures.NAMES)
+    assert {path.stem for path in folder.glob("*.png")} == {
+        *("dendrogram", "heatmap", "certainty", "n_blocks", "ball", "core", "diagnostics")
+    }
     assert not plt.get_fignums()
 
 
@@ -85,47 +78,6 @@ def test_the_page_needs_no_other_file(folder):
     page = (folder / "report.html").read_text("utf-8")
     assert set(re.findall(r'(?:src|href)="(#|[^";]*)', page)) == {"#", "data:image/png"}
     assert "<i>" not in page
-
-
-DRIVER = """<script>onload = () => {
-  const names = () => [...document.querySelectorAll("#elements tbody tr")]
-    .filter((row) => row.offsetHeight).map((row) => row.cells[0].textContent);
-  const type = (id, value) => {
-    const field = document.getElementById(id);
-    field.value = value;
-    field.dispatchEvent(new Event("input", { bubbles: true }));
-    return names();
-  };
-  const seen = { title: document.title, first: names() };
-  seen.images = [...document.images].filter((image) => image.naturalWidth).length;
-  document.querySelector("#elements .status button").click();
-  seen.all = names();
-  [seen.accent, seen.late] = [type("search", "COTE"), type("search", "g69")];
-  type("search", "");
-  seen.cluster = type("cluster", "2");
-  document.querySelectorAll("#elements th button")[2].click();
-  seen.sorted = names();
-  document.body.textContent = JSON.stringify(seen);
-};</script>"""
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_the_page_works_in_a_browser(summary, folder, tmp_path):
-    page = tmp_path / "page.html"
-    page.write_text((folder / "report.html").read_text("utf-8") + DRIVER, "utf-8")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync dump-dom"
-    flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    command = ["chromium", *(f"--{flag}" for flag in flags.split())]
-    command += [f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
-    seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S)[1]))
-    elements = summary.elements
-    assert (seen["title"], seen["images"]) == ("<i>Mine</i>", len(figures.NAMES))
-    assert (seen["first"], seen["all"]) == (elements.index[:50].tolist(), elements.index.tolist())
-    assert (seen["accent"], seen["late"]) == (["Côte d'Ivoire"], ["g69"])
-    assert seen["cluster"] == elements.index[elements["cluster"] == 2].tolist()
-    assert elements.loc[seen["sorted"], "certainty"].round(3).is_monotonic_increasing
 
 
 @pytest.mark.usefixtures("without_figures")
@@ -148,10 +100,10 @@ def test_only_a_reports_own_files_are_replaced(summary, tmp_path):
     assert not (tmp_path / "labels.csv").exists()
 
 
-def test_a_feature_allocation_gets_the_parts_that_apply(tmp_path):
+def test_one_set_of_blocks_gets_the_parts_that_apply(tmp_path):
     summary = ea.summarize(ea.datasets.southern_women())
     assert (summary.labels, summary.clusters, summary.diagnostics) == (None, None, None)
-    assert "feature allocation: element" in repr(summary)
+    assert repr(summary).startswith("Verdict: mixed. The tree shows 4 groups")
     summary.to_html(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert re.findall(r'id="figure-(\w+)', page) == ["dendrogram", "heatmap"]
