@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 Choice = TypeVar("Choice")
+Seed = int | np.random.Generator | None
 
 
 def shown(value: Any) -> str:

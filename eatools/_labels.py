@@ -99,6 +99,11 @@ def aligned_labels(
     return labels if labels.ndim == 1 else labels.iloc[:, 0]
 
 
+def unclustered_label(labels: Any) -> Any:
+    """Return the label that marks outliers, or None. A user's own 0 is a class like any other."""
+    return getattr(labels, "attrs", {}).get("unclustered")
+
+
 def split_column(data: Any, name: str) -> tuple[Any, pd.Series]:
     """Take the labels out of a table: a column, or a coordinate along a DataArray's rows."""
     if isinstance(data, xr.DataArray):

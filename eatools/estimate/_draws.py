@@ -200,11 +200,11 @@ class Draws:
         """Sum ``f`` over the sizes of the blocks, per sample."""
         return np.bincount(self.samples, f[self.sizes], len(self.weights))
 
-    def together(self, labels: np.ndarray) -> Company:
+    def together(self, labels: np.ndarray, most_rivals: int = 0) -> Company:
         """Find each element's company, for clusters numbered as by :func:`by_size`.
 
-        Where thousands of tiny clusters share large blocks, comparing each element with each would
-        take quadratic time. The runner-up is then sought among the largest clusters.
+        The runner-up is among the first ``most_rivals``. Where thousands of tiny clusters share
+        large blocks, comparing each element with each would take quadratic time, so it is fewer.
         """
         from eatools.estimate import _kernels
 
@@ -212,7 +212,7 @@ class Draws:
         table = sparse.csr_array(self.meet(labels), shape=(len(sizes), len(self.sizes)))
         visits = np.append(0, self.sizes[table.indices]).cumsum()[table.indptr[1:]]
         n_rivals = visits.searchsorted(max(_RIVAL_VISITS, 64 * self.blocks.size), side="right")
-        table = table.tocsc()
+        table, n_rivals = table.tocsc(), min(n_rivals, most_rivals)
         by_block = table.indptr.astype(np.int64), table.indices.astype(np.int32), table.data
         fixed = self.blocks, self.observed, self.weights, *by_block, labels.astype(np.int32)
         seen, (elements, _), out = self.seen(labels), groups(labels), np.empty((4, n))

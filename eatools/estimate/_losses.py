@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from eatools._checks import check_choice, check_number
+from eatools._errors import InputError, Keyword
 from eatools.estimate._draws import Draws
 
 LOSSES = ("vi", "binder", "ari", "nvi", "id", "nid", "vi_lb", "ari_approx")
@@ -30,7 +31,10 @@ class Loss:
     def __post_init__(self) -> None:
         check_choice("loss", self.name, LOSSES)
         if check_number("a", self.a, at_least=0, at_most=2) != 1 and not self.is_linear:
-            raise ValueError(f"a applies to the losses 'vi' and 'binder', not to {self.name!r}")
+            raise InputError(
+                Keyword("a", self.a),
+                f" applies to the losses 'vi' and 'binder', not to {self.name!r}",
+            )
 
     @property
     def is_linear(self) -> bool:

@@ -464,9 +464,9 @@ def improve(s: Table, action: int, elements: ndarray, bounds: ndarray) -> int:
     """Apply an action to each group ``elements[bounds[j]:bounds[j + 1]]``.
 
     FILL makes it a cluster, and SWEEP moves its elements one by one. IMPLANT forces it to be a
-    cluster, and NUDGE forces it out of its own and lets the other ``elements`` follow. The rest take
-    clusters in place of elements: MERGE joins one to others while that pays, FORCE_MERGE joins it
-    to one regardless, and REBUILD places its members anew. What is forced is a trial, undone if
+    cluster, and NUDGE forces it out of its own and lets the other ``elements`` follow. The rest
+    take clusters in place of elements: MERGE joins one to others while that pays, FORCE_MERGE joins
+    it to one regardless, and REBUILD places its members anew. What is forced is a trial, undone if
     the score falls. SWEEP and MERGE return how many changes they made.
     """
     state, element, cluster, ring = s.state, s.element, s.cluster, s.ring

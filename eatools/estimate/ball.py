@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_number
+from eatools._checks import Seed, check_number
 from eatools.estimate._draws import by_size
 from eatools.estimate._inputs import partitions, per_sample_array
 from eatools.estimate._losses import Loss
@@ -65,7 +65,7 @@ def credible_ball(
     *,
     loss: str = "vi",
     a: float = 1.0,
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> CredibleBall:
     """Find the smallest ball around a clustering that holds a given share of the samples.
 
@@ -96,7 +96,7 @@ def credible_ball(
     """
     level = check_number("level", level, above=0, at_most=1)
     z = compact_form(z)
-    samples, draws = partitions(z, "credible_ball", partial=True)
+    samples, draws = partitions(z, "credible_ball")
     rule = Loss(loss, samples.n_elements, a)
     codes, _ = given_or_estimated(labels, z, samples.elements, seed, loss, a)
     distances, counts = rule.per_sample(draws, codes), draws.n_clusters()
@@ -122,7 +122,7 @@ def credible_ball(
         coverage=round(float(draws.weights[inside].sum()), 12),
         bounds=pd.DataFrame({**bounds, "n_clusters": counts[rows]}, names),
         partitions=edges.astype("Int64").mask(edges < 0) if draws.is_partial else edges,
-        distances=per_sample_array(z, distances, "distance", rule).assign_coords(
+        distances=per_sample_array(z, distances, "distance", rule.attrs).assign_coords(
             {"n_clusters": (SAMPLE, counts), "weight": (SAMPLE, draws.weights)}
         ),
     )

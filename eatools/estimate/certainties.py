@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import counted
+from eatools._checks import Seed, counted
 from eatools._parallel import spans
 from eatools.estimate._draws import Draws
-from eatools.estimate._inputs import partitions
+from eatools.estimate._inputs import partitions, unclustered
 from eatools.estimate._losses import Loss
 from eatools.estimate.display import Displayed
 from eatools.estimate.features import feature_certainty, uses_faro
@@ -34,15 +34,18 @@ class Certainty(Displayed):
         By falling size: ``size``; ``certainty``, the share of its pairs that a sample keeps
         together; ``entropy``, the cluster's mean projection entropy in nats, which is 0 if no
         sample splits it; and ``stability``, its mean best Jaccard index with a sample's blocks,
-        which also falls when samples merge it with others.
+        which also falls when samples merge it with others. Outliers have no row.
     """
 
     elements: pd.DataFrame
     clusters: pd.DataFrame
 
     def parts(self) -> list[str | pd.DataFrame]:
+        inside = int(self.clusters["size"].sum())
+        outside = len(self.elements) - inside
         return [
-            f"{counted(len(self.elements), 'element')} in {counted(len(self.clusters), 'cluster')}"
+            f"{counted(inside, 'element')} in {counted(len(self.clusters), 'cluster')}"
+            f"{f' and {outside:,} unclustered' if outside else ''}"
             f", with a mean certainty of {self.elements['certainty'].mean():.2f}:",
             self.clusters,
             "Least certain elements:",
@@ -50,12 +53,13 @@ class Certainty(Displayed):
         ]
 
 
-def certainty(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Any:
+def certainty(z: xr.DataArray, labels: Any = None, *, seed: Seed = 0) -> Any:
     """Measure how sure each label of a clustering is.
 
     An element's certainty is the chance that a sample puts it with a random other member of its
-    cluster. For a cluster of one, it is the chance that a sample leaves the element alone. No
-    n x n matrix is made. Only observed pairs count, and a value with none behind it is NaN.
+    cluster. For a cluster of one, or an outlier from ``cut(min_size=)``, it is the chance that a
+    sample leaves the element alone. No n x n matrix is made. Only observed pairs count, and a
+    value with none behind it is NaN.
 
     Parameters
     ----------
@@ -84,13 +88,17 @@ def certainty(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Any:
     z = compact_form(z)
     if uses_faro(z, labels=labels):
         return feature_certainty(z, labels, seed)
-    samples, draws = partitions(z, "certainty", partial=True)
+    samples, draws = partitions(z, "certainty")
     codes, names = given_or_estimated(labels, z, samples.elements, seed)
     sizes = np.bincount(codes)
-    shared, pairs, runner_up, share = draws.together(codes)
+    outlier = unclustered(labels, z)
+    n_clusters = int((~names.isin([outlier])).sum())
+    shared, pairs, runner_up, share = draws.together(codes, n_clusters)
     alone = np.flatnonzero(sizes[codes] == 1)
     shared[alone], pairs[alone] = _left_alone(draws, alone)
     entropies, stabilities, _ = cluster_measures(draws, codes)
+    if draws.is_partial:
+        share[_never_with_others(draws, codes, np.flatnonzero(runner_up < 0))] = np.nan
     others = pd.Series(names).convert_dtypes().array.take(runner_up, allow_fill=True)
     elements = {
         "cluster": names[codes],
@@ -104,7 +112,9 @@ def certainty(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Any:
         "entropy": entropies,
         "stability": stabilities,
     }
-    return Certainty(pd.DataFrame(elements, samples.elements), pd.DataFrame(clusters, names))
+    by_element = pd.DataFrame(elements, samples.elements)
+    by_element.attrs = {} if outlier is None else {"unclustered": outlier}
+    return Certainty(by_element, pd.DataFrame(clusters, names).iloc[:n_clusters])
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
@@ -119,6 +129,13 @@ def _left_alone(draws: Draws, elements: np.ndarray) -> tuple[np.ndarray, np.ndar
         return np.einsum("et,t->e", alone, draws.weights), np.ones(len(elements))
     telling, weights = draws.observed[elements], draws.weights * (draws.n_observed > 1)
     return np.einsum("et,t->e", alone & telling, weights), np.einsum("et,t->e", telling, weights)
+
+
+def _never_with_others(draws: Draws, codes: np.ndarray, elements: np.ndarray) -> np.ndarray:
+    """Return those of the elements that no sample observes along with another cluster."""
+    has_others = (draws.seen(codes) < draws.n_observed) & (draws.weights > 0)
+    meets = (draws.observed[elements] & has_others[codes[elements]]).any(axis=1)
+    return elements[~meets & codes.any()]
 
 
 def cluster_measures(draws: Draws, codes: np.ndarray) -> np.ndarray:

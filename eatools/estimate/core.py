@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_count, check_number, counted, random_generator
+from eatools._checks import Seed, check_count, check_number, counted, random_generator
 from eatools._parallel import progress_bar
 from eatools.estimate._draws import Draws
 from eatools.estimate._inputs import cluster_series, partitions
@@ -52,7 +52,7 @@ class ConfidentCore(Displayed):
 
 
 def confident_core(
-    z: xr.DataArray, level: float = 0.95, *, starts: int = 8, seed: int = 0
+    z: xr.DataArray, level: float = 0.95, *, starts: int = 8, seed: Seed = 0
 ) -> ConfidentCore:
     """Find a large subset of the elements that most samples partition in exactly the same way.
 
@@ -87,6 +87,7 @@ def confident_core(
     rng = random_generator(seed)
     starts = check_count("starts", starts)
     samples, draws = partitions(z, "confident_core")
+    samples.require_observed("confident_core", "certainty and credible_ball take such samples")
     n, floor = samples.n_elements, max(level - 1e-10, 1e-10)
     orders = [(rng.permutation(n), 1) for _ in range(starts)]
     runs = draws.spread(lambda start: _grow(draws, start, 0.0), orders, "confident core")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_number, counted, listed
+from eatools._checks import Seed, check_number, counted, listed
 from eatools.estimate._chains import Chains, NotChainsError, disagreement, split_into_chains
 from eatools.estimate._draws import Draws, by_size
 from eatools.estimate._losses import Loss
@@ -79,7 +79,7 @@ def diagnose(
     *,
     max_rhat: float = 1.05,
     min_ess: float = 100,
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> Diagnostics:
     """Check that Markov chains over clusterings have mixed, and name what they disagree on.
 
@@ -156,7 +156,7 @@ def diagnose(
     return Diagnostics(table, traces, elements, problems, chains.layout)
 
 
-def diagnose_if_chains(z: xr.DataArray, labels: Any = None, *, seed: int = 0) -> Diagnostics:
+def diagnose_if_chains(z: xr.DataArray, labels: Any = None, *, seed: Seed = 0) -> Diagnostics:
     """Do as :func:`diagnose`, but raise :class:`NotChainsError` for independent runs.
 
     Samples that are marked neither way fail the checks only if their order shows a chain.

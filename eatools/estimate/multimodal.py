@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import (
+    Seed,
     check_choice,
     check_count,
     check_number,
@@ -99,7 +100,7 @@ def modes(
     *,
     loss: str | None = None,
     min_weight: float = 0.05,
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> Modes:
     """Find the few partitions that the samples gather around, and the weight of each.
 
@@ -148,7 +149,7 @@ def modes(
     if n_modes is not None:
         n_modes = check_count("n_modes", n_modes, 1, _MOST_ASKED)
     z, rng = compact_form(z), random_generator(seed)
-    samples, draws = partitions(z, "modes", partial=True)
+    samples, draws = partitions(z, "modes")
     rule, single = Loss(name, samples.n_elements), point_estimate(z, name, seed)
     overall, counts = single.to_numpy(np.int32) - 1, draws.weights > 0
     counted_draws = draws if counts.all() else Draws.of(draws.labels[counts], draws.weights[counts])
@@ -175,11 +176,11 @@ def modes(
         "n_moved": (labels != labels[0]).sum(axis=1),
     }
     z = z.drop_vars("mode", errors="ignore")
-    columns = [per_sample_array(z, distances[k], "distance", rule) for k in order]
+    columns = [per_sample_array(z, distances[k], "distance", rule.attrs) for k in order]
     return Modes(
         labels=pd.DataFrame(labels.T, samples.elements, names),
         table=pd.DataFrame(table, names),
-        assignments=per_sample_array(z, order.argsort()[assigned] + 1, "mode", rule).drop_attrs(),
+        assignments=per_sample_array(z, order.argsort()[assigned] + 1, "mode"),
         distances=xr.concat(columns, pd.Index(names.to_numpy(), name="mode")).T,
         single_loss=single.attrs["expected_loss"],
     )

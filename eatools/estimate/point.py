@@ -6,9 +6,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_choice, check_count, listed, random_generator
+from eatools._checks import Seed, check_choice, check_count, listed, random_generator
 from eatools.estimate._draws import Draws, by_size
-from eatools.estimate._inputs import cluster_codes, cluster_series, partitions, per_sample_array
+from eatools.estimate._inputs import (
+    cluster_codes,
+    cluster_series,
+    no_small_sample,
+    partitions,
+    per_sample_array,
+)
 from eatools.estimate._losses import Loss
 from eatools.estimate.features import estimate_features, expected_faro, uses_faro
 from eatools.samples import SampleSet, compact, compact_form
@@ -34,8 +40,9 @@ def expected_loss(
         A sample array.
     labels
         A cluster for each element: a Series or mapping by name, a sequence by position, or the
-        name of an element coordinate. Every value, -1 included, is an ordinary cluster. Or an
-        element x feature table of 0 and 1, which feature allocations need.
+        name of an element coordinate. Every value, -1 included, is an ordinary cluster, except
+        ``labels.attrs["unclustered"]``, as from ``cut(min_size=)``: each such element is alone.
+        Or an element x feature table of 0 and 1, which feature allocations need.
     loss
         ``"vi"``, variation of information in nats; ``"binder"``, twice the pairs in dispute over
         n squared; ``"ari"``, one minus the adjusted Rand index; ``"nvi"``, normalised VI;
@@ -60,20 +67,20 @@ def expected_loss(
     z = compact_form(z)
     if uses_faro(z, loss, labels):
         return expected_faro(z, labels, a, per_sample)
-    samples, draws = partitions(z, "expected_loss", partial=True)
+    samples, draws = partitions(z, "expected_loss")
     rule = Loss("vi" if loss is None else loss, samples.n_elements, a)
     if not rule.is_per_sample:
         samples.require_observed(f"the loss {rule.name!r}", _LINEAR_WILL_DO)
     codes, _ = cluster_codes(labels, z, samples.elements)
     if per_sample:
-        return per_sample_array(z, rule.per_sample(draws, codes), "loss", rule)
+        return per_sample_array(z, rule.per_sample(draws, codes), "loss", rule.attrs)
     return xr.DataArray(rule.expected(draws, codes), name="expected_loss", attrs=rule.attrs)
 
 
 def point_estimate(
     z: xr.DataArray,
     loss: str | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     *,
     a: float = 1.0,
     max_clusters: int | None = None,
@@ -96,7 +103,8 @@ def point_estimate(
         Any loss of :func:`expected_loss`. VI favours few clusters; Binder's loss sets doubtful
         elements apart. The default is ``"vi"``, or for a feature allocation ``"faro"``.
     seed
-        The same seed gives the same result, whatever the blocks' names or the thread count.
+        An integer, a NumPy generator, or None for a fresh one. The same seed gives the same
+        result, whatever the blocks' names or the thread count.
     a
         For ``"vi"``, ``"binder"`` and ``"faro"``: values from 1 up to 2 give fewer clusters or
         features, and values down to 0 give more.
@@ -135,7 +143,7 @@ def point_estimate(
     z = compact_form(z)
     if uses_faro(z, loss):
         return estimate_features(compact(z), rng, a, max_clusters, method, starts)
-    samples, draws = partitions(z, "point_estimate", partial=True)
+    samples, draws = partitions(z, "point_estimate")
     n = samples.n_elements
     rule = Loss("vi" if loss is None else loss, n, a)
     cap = n if max_clusters is None else min(n, check_count("max_clusters", max_clusters))
@@ -152,11 +160,12 @@ def point_estimate(
 
 
 def given_or_estimated(
-    labels: Any, z: xr.DataArray, elements: pd.Index, seed: int, loss: str = "vi", a: float = 1.0
+    labels: Any, z: xr.DataArray, elements: pd.Index, seed: Seed, loss: str = "vi", a: float = 1.0
 ) -> tuple[np.ndarray, pd.Index]:
     """Return :func:`cluster_codes` of ``labels``, which default to the point estimate."""
+    rng = random_generator(seed)
     if labels is None:
-        labels = point_estimate(z, loss, seed, a=a)
+        labels = point_estimate(z, loss, rng, a=a)
     return cluster_codes(labels, z, elements)
 
 
@@ -181,9 +190,6 @@ def _best_draw(draws: Draws, loss: Loss, cap: int) -> np.ndarray:
     allowed = [labels for labels in candidates if labels.max() < cap]
     if not allowed:
         fewest = min(labels.max() for labels in candidates) + 1
-        raise ValueError(
-            f"no sample has at most {cap} clusters (the fewest is {fewest}); "
-            "raise max_clusters, or use method='search'"
-        )
+        raise no_small_sample(cap, fewest, "clusters")
     losses = draws.spread(lambda labels: loss.expected(draws, labels), allowed, "comparing samples")
     return allowed[np.argmin(np.round(losses, 12))]

@@ -63,6 +63,8 @@ def predict(
     z = standard_form(z)
     predictive = Predictive(z, data, new)
     clusters, names = given_or_estimated(labels, z, z.get_index(ELEMENT), seed)
+    pooled, names = names.factorize()  # outliers share one column
+    clusters = pooled[clusters]
     if NEW in list(names):
         raise ValueError(f"labels has a cluster named {NEW!r}, as the last column is; rename it")
     columns = pd.Index([*names, NEW], name="cluster", tupleize_cols=False)

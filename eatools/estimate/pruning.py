@@ -43,7 +43,7 @@ def prune(
     >>> ea.prune(ea.from_labels([[1, 1, 2, 2, 2], [7, 7, 3, 3, 3], [1, 1, 1, 2, 2]])).tolist()
     [2, 2, 1, 1, 1]
     """
-    samples, draws = partitions(z, "prune", partial=True)
+    samples, draws = partitions(z, "prune")
     rule = Loss(check_choice("loss", loss, ("vi", "binder")), samples.n_elements, a)
     arrays = tree_arrays(agglomerate(z) if tree is None else tree)
     elements = leaf_positions(arrays, samples.elements)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import counted, listed, shown
+from eatools._checks import Seed, counted, listed, shown
 from eatools._errors import InputError, Keyword
 from eatools.estimate._draws import Draws
 from eatools.estimate._inputs import partitions
@@ -124,7 +124,7 @@ def _decimals_in_names(names: pd.Index) -> dict[str, np.ndarray]:
     return {name: values} if (values % 1).any() else {}
 
 
-def by_setting(z: xr.DataArray, setting: str | None = None, *, seed: int = 0) -> BySetting:
+def by_setting(z: xr.DataArray, setting: str | None = None, *, seed: Seed = 0) -> BySetting:
     """Estimate a clustering for each value of a setting in which the runs differ.
 
     One estimate over runs with different k is a compromise that depends on the range tried. This
@@ -154,7 +154,7 @@ def by_setting(z: xr.DataArray, setting: str | None = None, *, seed: int = 0) ->
     [1, 1, 2, 2, 3, 3]
     """
     z = compact_form(z)
-    samples, draws = partitions(z, "by_setting", partial=True)
+    samples, draws = partitions(z, "by_setting")
     setting, values = _chosen(z, setting)
     codes, levels = pd.factorize(pd.Index(values).where(draws.weights > 0))
     levels = pd.Index(values[[np.argmax(codes == code) for code in range(len(levels))]])

@@ -11,9 +11,9 @@ import xarray as xr
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize, to_rgb
 
-from eatools._labels import aligned_labels
+from eatools._labels import aligned_labels, unclustered_label
 from eatools.plot._margin import MOST_LEGEND_CLASSES, Margin, legend_size, swatches
-from eatools.plot.style import class_colors, unclustered_label
+from eatools.plot.style import class_colors
 from eatools.plot.theme import MISSING_COLOR, color_map, font_size, palette
 from eatools.tree import TreeArrays, leaf_labels
 

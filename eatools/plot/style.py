@@ -15,6 +15,7 @@ from matplotlib.patches import StepPatch
 from matplotlib.ticker import MaxNLocator
 
 from eatools._atomic import PathLike, check_writable, write_bytes
+from eatools._labels import unclustered_label
 from eatools.plot.theme import MISSING_COLOR, UNCLUSTERED_COLOR, figure_size, palette, with_defaults
 
 FIGURE_FORMATS = ("png", "pdf", "svg", "eps", "ps", "jpg", "jpeg", "tif", "tiff", "webp")
@@ -66,11 +67,6 @@ def class_colors(labels: Iterable[Any]) -> dict[Any, str]:
     grey = {name: UNCLUSTERED_COLOR for name in classes if name == unclustered}
     classes = [name for name in classes if name not in grey]
     return _ClassColors(dict(zip(classes, palette(len(classes)), strict=True)) | grey)
-
-
-def unclustered_label(labels: Any) -> Any:
-    """Return the label that marks outliers, or None. A user's own 0 is a class like any other."""
-    return getattr(labels, "attrs", {}).get("unclustered")
 
 
 def get_axes(ax: Axes | None = None, figsize: tuple[float, float] = (5.5, 4)) -> Axes:

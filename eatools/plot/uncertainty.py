@@ -34,7 +34,7 @@ def certainty(result: Certainty | xr.DataArray, *, ax: Axes | None = None) -> Ax
     """Draw each element's certainty, cluster by cluster, with a dot for its runner-up.
 
     Where a dot reaches the top of the coloured area, the label is a toss-up. Clusters after the
-    20th are grey.
+    20th are grey, and so are outliers, which come last.
 
     Parameters
     ----------
@@ -56,13 +56,14 @@ def certainty(result: Certainty | xr.DataArray, *, ax: Axes | None = None) -> Ax
             "plot.certainty draws clusters; for a feature allocation use plot.features"
         )
     rank = result.clusters.index.get_indexer(result.elements["cluster"])
-    rows = result.elements.iloc[np.lexsort((-result.elements["certainty"], rank))]
+    rows = result.elements.iloc[np.lexsort((-result.elements["certainty"], rank, rank < 0))]
     sizes, colors, n = result.clusters["size"], class_colors(result.clusters.index), len(rows)
     ax = get_axes(ax, (7, 3.2))
     named = sizes.iloc[:MOST_COLORED_CLUSTERS]
     runs = [(size, colors[name]) for name, size in named.items()]
+    runs += [(sizes.sum() - named.sum(), MISSING_COLOR), (n - sizes.sum(), UNCLUSTERED_COLOR)]
     start = 0
-    for size, color in [*runs, (n - named.sum(), MISSING_COLOR)]:
+    for size, color in runs:
         if size:
             edges = np.arange(start, start + size + 1)
             fill_steps(ax, rows["certainty"].iloc[start : start + size], edges, color)

@@ -195,7 +195,7 @@ def test_labels_are_matched_by_name():
     [
         (lambda z: ea.point_estimate(z, "VI2"), "loss must be one of"),
         (lambda z: ea.point_estimate(z, a=2.5), "a must be"),
-        (lambda z: ea.point_estimate(z, "ari", a=0.5), "a applies to"),
+        (lambda z: ea.point_estimate(z, "ari", a=0.5), "a=0.5 applies to"),
         (lambda z: ea.point_estimate(z, max_clusters=0), "max_clusters"),
         (lambda z: ea.expected_loss(z, [1, 2]), "for 3 elements"),
         (lambda z: ea.expected_loss(z, [1, None, 2]), "missing for 1"),

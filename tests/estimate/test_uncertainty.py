@@ -103,3 +103,54 @@ def test_names_stay_text_in_a_notebook():
     html = ea.certainty(ea.from_labels([[1, 2]], elements=["<b>", "x"]))._repr_html_()
     assert "&lt;b&gt;" in html
     assert "<b>" not in html
+
+
+@pytest.fixture(scope="module")
+def with_outliers():
+    """Two clusters and three loners, of which the last strays into the first cluster."""
+    rows = [[0, 0, 0, 0, 1, 1, 1, 2, 3, 4]] * 3 + [[0, 0, 0, 0, 1, 1, 1, 2, 2, 0]]
+    z = ea.from_labels(rows * 2)
+    labels = ea.cut(ea.agglomerate(z), height=0.01, min_size=2)
+    assert labels.tolist() == [1, 1, 1, 1, 2, 2, 2, 0, 0, 0]
+    return z, labels, [1, 1, 1, 1, 2, 2, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("loss", ["vi", "binder", "ari", "vi_lb"])
+def test_outliers_are_scored_as_alone(with_outliers, loss):
+    z, labels, alone = with_outliers
+    expected = float(ea.expected_loss(z, alone, loss))
+    assert float(ea.expected_loss(z, labels, loss)) == pytest.approx(expected)
+    marked = z.assign_coords(cut=("element", labels.to_numpy(), labels.attrs))
+    assert float(ea.expected_loss(marked, "cut", loss)) == pytest.approx(expected)
+    assert (
+        float(ea.expected_loss(z, labels.tolist(), loss)) > expected
+    )  # an unmarked 0 is a cluster
+
+
+def test_outliers_are_no_cluster(with_outliers):
+    z, labels, alone = with_outliers
+    sure = ea.certainty(z, labels)
+    assert sure.clusters["size"].to_dict() == {1: 4, 2: 3}
+    assert sure.elements["cluster"].tolist() == labels.tolist()
+    assert sure.elements["certainty"].tolist() == [1] * 7 + [0.75] * 3
+    assert sure.elements["runner_up"].dropna().to_dict() == {9: 1}
+    assert "7 elements in 2 clusters and 3 unclustered" in repr(sure)
+    assert ea.credible_ball(z, labels).radius == ea.credible_ball(z, alone).radius
+    assert ea.diagnose(z, labels).traces.equals(ea.diagnose(z, alone).traces)
+    nobody = labels * 0
+    nobody.attrs = labels.attrs
+    assert ea.certainty(z, nobody).clusters.empty
+    for each in (labels, nobody):
+        assert ea.plot.certainty(ea.certainty(z, each)).get_xlim() == (0, 10)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [ea.point_estimate, ea.certainty, ea.credible_ball, ea.confident_core, ea.diagnose, ea.modes],
+)
+def test_a_seed_is_a_number_a_generator_or_none(function):
+    z = ea.from_labels(noisy_draws(20, 16, 3, 0.3, 0))
+    assert repr(function(z)) == repr(function(z, seed=0))
+    assert type(function(z, seed=np.random.default_rng(1))) is type(function(z, seed=None))
+    with pytest.raises(ValueError, match="seed must be"):
+        function(z, seed=-1)

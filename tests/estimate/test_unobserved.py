@@ -176,3 +176,9 @@ def test_the_ball_leaves_unobserved_labels_missing():
 def test_what_has_no_definition_is_refused(call):
     with pytest.raises(ValueError, match="element 3 is unobserved in sample 0"):
         call(array(ROWS))
+
+
+def test_no_runner_up_is_ruled_out_without_evidence():
+    rows = [[1, 1, 2, 2, None, None], [None, None, None, None, 1, 1]]
+    sure = ea.certainty(ea.from_labels(rows, missing="unobserved"), [1, 1, 2, 2, 3, 3])
+    np.testing.assert_array_equal(sure.elements["runner_up_certainty"], [0] * 4 + [np.nan] * 2)

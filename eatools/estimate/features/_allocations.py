@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
+from eatools.estimate._inputs import refuse_block_weights
 from eatools.samples import SampleSet
 
 MOST_BLOCKS = 2000  # in one sample; matching can take time in proportion to the cube
@@ -28,15 +30,12 @@ class Allocations:
         from eatools.estimate.features import _kernels
 
         if samples.base is not None:
-            raise ValueError(
+            raise InputError(
                 f"{caller} needs plain membership, but this array holds occurrence numbers; "
-                "keep presence only with from_membership(z, counts=False)"
+                "build it with ",
+                Keyword("counts", False),
             )
-        if samples.block_weights is not None:
-            raise ValueError(
-                f"{caller} needs samples without block weights; "
-                "drop them with z.drop_vars('block_weight')"
-            )
+        refuse_block_weights(samples, caller)
         table, n = samples.blocks, samples.n_elements
         rows = np.flatnonzero(np.diff(table.indptr))
         owners = rows // max(samples.width, 1)

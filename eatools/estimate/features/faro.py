@@ -8,9 +8,10 @@ import xarray as xr
 
 from eatools._checks import check_count, check_number
 from eatools._parallel import thread_map
+from eatools.estimate._inputs import no_small_sample, per_sample_array
 from eatools.estimate.features._allocations import MOST_BLOCKS, Allocations, packed
 from eatools.estimate.features._tables import feature_table, table_bits
-from eatools.samples import SAMPLE, SampleSet, compact, compact_form
+from eatools.samples import SampleSet, compact, compact_form
 
 FARO = "faro"
 
@@ -34,7 +35,7 @@ def expected_faro(z: xr.DataArray, table: Any, a: float, per_sample: bool) -> xr
     draws = Allocations.of(samples, "expected_loss")
     losses = draws.losses(table_bits(table, samples.elements)[0], settings["a"])
     if per_sample:
-        return xr.DataArray(losses, z[SAMPLE].coords, [SAMPLE], "loss", settings)
+        return per_sample_array(z, losses, "loss", settings)
     return xr.DataArray(losses @ draws.weights, name="expected_loss", attrs=settings)
 
 
@@ -69,9 +70,6 @@ def _best_draw(draws: Allocations, a: float, cap: int) -> np.ndarray:
     candidates = [draws.features_of(sample) for sample in np.flatnonzero(draws.weights).tolist()]
     allowed = list({x.tobytes(): x for x in candidates if len(x) <= cap}.values())
     if not allowed:
-        raise ValueError(
-            f"no sample has at most {cap} features (the fewest is {min(map(len, candidates))}); "
-            "raise max_clusters, or use method='search'"
-        )
+        raise no_small_sample(cap, min(map(len, candidates)), "features")
     losses = thread_map(lambda x: draws.losses(x, a) @ draws.weights, allowed, "comparing samples")
     return allowed[np.argmin(np.round(losses, 9))]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import counted, random_generator
+from eatools._checks import Seed, counted, random_generator
 from eatools.estimate.display import Displayed
 from eatools.estimate.features._allocations import Allocations, unpacked
 from eatools.estimate.features._tables import table_bits
@@ -59,7 +59,7 @@ class FeatureCertainty(Displayed):
         return [self.headline, self.features, "Least certain elements:", least]
 
 
-def feature_certainty(z: xr.DataArray, table: Any, seed: int) -> FeatureCertainty:
+def feature_certainty(z: xr.DataArray, table: Any, seed: Seed) -> FeatureCertainty:
     """Do the work of :func:`certainty`."""
     samples = compact(z)
     draws, elements = Allocations.of(samples, "certainty"), samples.elements
