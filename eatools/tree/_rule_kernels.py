@@ -40,6 +40,12 @@ def block_overlap(table: np.ndarray, scale: float, a: Any, c: Any) -> Any:
 
 
 @routine
+def weighed(weight: float, term: int, exact: bool) -> int:
+    """Multiply a term in fixed point by a weight, which is whole if ``exact``."""
+    return signed(weight) * term if exact else signed(weight * term)
+
+
+@routine
 def _product(mass: int, log: Any, bits: int) -> Any:
     if isinstance(log, float):
         return mass * log

@@ -14,6 +14,7 @@ from eatools.tree.build import build_tree
 from eatools.tree.clade_measures import measure_clades
 from eatools.tree.collector import collector_paused
 from eatools.tree.incidence import Incidence, incidence_of
+from eatools.tree.links.search import linked_merges
 from eatools.tree.rules import NEVER_MEET, choose_method
 
 MOST_ELEMENTS = 1_000_000
@@ -115,6 +116,8 @@ def _search(
 
         return average_merges(content, elements, copies)
     if method == "normalized" and content.is_partition and content.block_weights is None:
+        if (found := linked_merges(incidence, elements, copies)) is not None:
+            return found
         from eatools.tree.ladder.search import ladder_merges
 
         return ladder_merges(content, incidence, elements, copies)

@@ -43,7 +43,8 @@ def additive_logs(n: int, scale: float | np.ndarray) -> np.ndarray:
         if factor[prime] == prime:
             factor[prime * prime :: prime] = prime
     logs = np.rint(np.log(np.maximum(factor, 1)) * scale).astype(np.int64)
+    rest = np.arange(n + 1) // np.maximum(factor, 1)
     for power in range(2, n.bit_length()):  # the other factor is below 2 ** power, and so is done
-        numbers = np.arange(2**power, min(2 ** (power + 1), n + 1))
-        logs[..., numbers] += logs[..., numbers // factor[numbers]]
+        numbers = slice(2**power, 2 ** (power + 1))
+        logs[..., numbers] += logs.take(rest[numbers], axis=-1)
     return logs

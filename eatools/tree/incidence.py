@@ -28,6 +28,11 @@ class Incidence:
     unit: float
     samples: np.ndarray
 
+    @property
+    def weight_of_first(self) -> float:
+        """The weight of the first element's blocks; in partitions, that of any element's."""
+        return float(self.weights[self.blocks[: self.starts[1]]].sum())
+
     def entries_by_chunk(self, elements: np.ndarray, chunks: np.ndarray) -> np.ndarray:
         """Count these elements' memberships between each two block numbers in ``chunks``."""
         from eatools.tree._list_kernels import count_by_chunk

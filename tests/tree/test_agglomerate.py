@@ -1,4 +1,5 @@
 import itertools
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -83,6 +84,8 @@ def test_average_does_not_depend_on_how_many_rows_it_may_keep(kind, monkeypatch)
 
 @pytest.mark.parametrize("kind", ["overlapping", "hundreds of blocks", "copies", "weighted"])
 def test_normalized_is_exact_with_hardly_any_working_space(kind, monkeypatch):
+    monkeypatch.setattr("eatools.tree.links.search._FEWEST_BLOCKS_PER_SAMPLE", 0)
+    monkeypatch.setattr("eatools.tree.links.state._MOST_LINKS", 10)  # so the ladders take over
     for name, value in {
         "BYTES_FOR_DESKS": 0,
         "BYTES_FOR_MASKS": 0,
@@ -92,15 +95,26 @@ def test_normalized_is_exact_with_hardly_any_working_space(kind, monkeypatch):
     replay(LARGER[kind](3), "normalized")
 
 
+@settings(max_examples=150)
+@given(
+    arrays(int, st.tuples(st.integers(1, 6), st.integers(1, 24)), elements=st.integers(0, 5)),
+    st.sampled_from([1, 2, 0.37]),
+)
+def test_the_search_by_links_is_exact(labels, ratio):
+    with mock.patch("eatools.tree.links.search._FEWEST_BLOCKS_PER_SAMPLE", 0):
+        replay(ea.from_labels(labels, weights=ratio ** np.arange(len(labels))), None)
+
+
 @pytest.mark.parametrize(
     "labels",
     [
         lambda: inputs.cell_runs(9000, 12, 0),  # more tiles than one tile of the index covers
         lambda: inputs.overlapping(1500, 130, 0),
         lambda: inputs.mostly_alone(1500, 30, 0),
+        lambda: inputs.small_blocks(1500, 30, 0),
     ],
 )
-def test_the_two_searches_for_normalized_agree(labels):
+def test_the_searches_for_normalized_agree(labels):
     z = ea.from_labels(labels())
     # Equal block weights change no cost, but only the general search takes them.
     general = z.assign_coords(block_weight=("block", np.full(z.sizes["block"], 2.0)))

@@ -5,7 +5,7 @@ import numpy as np
 from eatools._jit import entry_point, routine, signed, unsigned
 from eatools._vectors import WIDTH, add_where, at_least, largest_where, load, repeated, store
 from eatools.tree._queue_kernels import pair_key, set_key
-from eatools.tree._rule_kernels import block_overlap, normalized_cost
+from eatools.tree._rule_kernels import block_overlap, normalized_cost, weighed
 from eatools.tree.ladder._desk_kernels import absorb, entry, lowest_bit, masks_of, seat
 from eatools.tree.ladder.state import BITS_PER_LEVEL, FINEST_BITS, NONE, TILE, Ladder
 from eatools.tree.queue import Queue
@@ -39,15 +39,11 @@ def _exact_cost(ladder: Ladder, slot: int, other: int) -> float:
     for place in range(ladder.info[other].length):
         block, count = entry(ladder, other, place)
         term = block_overlap(f, 1.0, unsigned(counts[block]), count)
-        if ladder.weighted:
-            weight = ladder.weights[block]
-            term = signed(weight) * term if ladder.exact else signed(weight * term)
-        overlap += term
+        overlap += weighed(ladder.weights[block], term, ladder.exact) if ladder.weighted else term
     ladder.tally[0].work += ladder.info[other].length
     ladder.tally[0].balance -= _LINES_PER_TERM * ladder.info[other].length
-    whole, each = ladder.whole_weight, block_overlap(f, 1.0, signed(a.size), signed(c.size))
-    ceiling = signed(whole) * each if ladder.exact else signed(whole * each)
-    return normalized_cost(ceiling, overlap, ladder.exact)
+    each = block_overlap(f, 1.0, signed(a.size), signed(c.size))
+    return normalized_cost(weighed(ladder.whole_weight, each, ladder.exact), overlap, ladder.exact)
 
 
 @routine

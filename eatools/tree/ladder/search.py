@@ -25,19 +25,19 @@ def ladder_merges(
     samples: SampleSet, incidence: Incidence, elements: np.ndarray, copies: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Merge subsets 0..m-1, each ``copies`` of one of ``elements``, while any share a block."""
-    own_blocks = incidence.blocks[incidence.starts[0] : incidence.starts[1]]
-    whole_weight, order = incidence.weights[own_blocks].sum(), _alike_together(samples, elements)
-    if len(incidence.weights) > _MANY_BLOCKS_PER_SAMPLE * len(own_blocks):
+    whole_weight, n_samples = incidence.weight_of_first, int(incidence.starts[1])
+    order = _alike_together(samples, elements)
+    if len(incidence.weights) > _MANY_BLOCKS_PER_SAMPLE * n_samples:
         incidence = _without_lone_blocks(incidence, elements)
     ladder = new_ladder(
         incidence,
-        float(whole_weight),
+        whole_weight,
         elements[order],
         copies[order],
         _blocks_by_place(incidence, elements[order]),
     )
     ladder.info["number"] = order
-    step = SIDE_BY_SIDE * (1 + 2**13 // len(own_blocks))
+    step = SIDE_BY_SIDE * (1 + 2**13 // n_samples)
     thread_map(lambda span: keeping.plant(ladder, *span), spans(ladder.n_tiles, step))
     keeping.index_tiles(ladder)
     bounds = np.zeros(len(elements))

@@ -1,0 +1,1 @@
+"""The search for the rule "normalized" on partitions with many small blocks."""
