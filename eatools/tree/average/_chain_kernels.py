@@ -64,7 +64,16 @@ def _release(chain: Chain, slot: int) -> None:
 
 
 @routine
-def _close(chain: Chain, slot: int) -> None:
+def _move_elements(chain: Chain, slot: int, to: int) -> None:
+    element = chain.slots[slot].first
+    while element != NONE:
+        chain.slot_of[element], element = to, chain.following[element]
+
+
+@routine
+def _close(chain: Chain, slot: int, heir: int) -> None:
+    """Close a slot, whose elements go to another, or to NONE if they meet no others."""
+    _move_elements(chain, slot, heir)
     _release(chain, slot)
     chain.slots[slot].node = NONE
     chain.tally[0].open -= 1
@@ -95,7 +104,7 @@ def _merge(chain: Chain, kept: int, gone: int, cost: float) -> None:
             row[kept] += row[gone]
             row[gone] = 0
         union[kept] = 0
-    _close(chain, gone)
+    _close(chain, gone, kept)
 
 
 @routine
@@ -124,7 +133,7 @@ def advance(chain: Chain) -> int:
         state.worth, state.used = tally.clock + chain.slots[top].count, 1
         nearest, cost = _nearest(chain, top)
         if nearest == NONE:
-            _close(chain, top)
+            _close(chain, top, nearest)
             tally.depth -= 1
             continue
         # Where sums are rounded, a path might come back to more than its last step.
@@ -137,7 +146,9 @@ def advance(chain: Chain) -> int:
         elif chain.slots[nearest].row == NONE:
             return nearest
         else:
-            _merge(chain, min(top, nearest), max(top, nearest), cost)
+            if chain.slots[top].count < chain.slots[nearest].count:
+                top, nearest = nearest, top
+            _merge(chain, top, nearest, cost)
             tally.depth = place
     return NONE
 
@@ -145,7 +156,7 @@ def advance(chain: Chain) -> int:
 @routine
 def _close_gaps(chain: Chain) -> None:
     """Move the open slots to the front."""
-    tally, moved, kept = chain.tally[0], chain.slot_of, 0
+    tally, moved, kept = chain.tally[0], chain.moved, 0
     for slot in range(tally.width):
         if chain.slots[slot].node != NONE:
             for place in range(tally.depth):
@@ -154,6 +165,7 @@ def _close_gaps(chain: Chain) -> None:
             chain.sizes[kept], chain.squares[kept] = chain.sizes[slot], chain.squares[slot]
             if chain.slots[kept].row != NONE:
                 chain.row_info[chain.slots[kept].row].slot = kept
+            _move_elements(chain, kept, kept)
             kept += 1
     tally.width = kept
     for layer in range(len(chain.rows)):
@@ -164,17 +176,33 @@ def _close_gaps(chain: Chain) -> None:
 
 
 @entry_point
-def tidy(chain: Chain) -> None:
-    """Shorten the rows if many slots have closed, and say which slot each element is in."""
+def choose_batch(chain: Chain, slots: np.ndarray, nearness: np.ndarray) -> int:
+    """List whose rows to make: the one needed, then those the path is likely to reach soon.
+
+    Returns how many. First shortens the rows if many slots have closed.
+    """
     tally = chain.tally[0]
     if 4 * tally.open < 3 * tally.width:
         _close_gaps(chain)
-    for element in range(len(chain.slot_of)):
-        chain.slot_of[element] = NONE
-    for slot in range(tally.width):
-        element = NONE if chain.slots[slot].node == NONE else chain.slots[slot].first
-        while element != NONE:
-            chain.slot_of[element], element = slot, chain.following[element]
+    slots[0], nearness[0], listed, bar = advance(chain), np.inf, 1, -1.0
+    guide = chain.slots[chain.path[max(0, tally.depth - 2)]].row
+    overlaps, squares = (chain.sizes if guide == NONE else chain.rows[0, guide]), chain.squares
+    for at in range(unsigned(tally.width)):
+        if overlaps[at] > bar * (squares[at] + 1):
+            other = chain.slots[at]
+            if other.row == NONE and other.node != NONE and signed(at) != slots[0]:
+                near, place = overlaps[at] / (squares[at] + 1), listed
+                while nearness[place - 1] < near:
+                    slots[place], nearness[place] = slots[place - 1], nearness[place - 1]
+                    place -= 1
+                slots[place], nearness[place], listed = at, near, min(listed + 1, tally.batch)
+                bar = nearness[listed - 1] if listed == tally.batch else bar
+    elements = 0
+    for place in range(1, listed):
+        elements += chain.slots[slots[place]].count
+        if elements >= tally.batch:
+            return place
+    return listed
 
 
 @entry_point

@@ -15,7 +15,7 @@ from eatools._parallel import n_threads, progress_bar
 from eatools.samples import SampleSet
 from eatools.tree.average import _chain_kernels as chaining
 from eatools.tree.average.ceilings import observed_ceilings
-from eatools.tree.average.state import NONE, Chain, new_chain
+from eatools.tree.average.state import BATCH, NONE, Chain, new_chain
 from eatools.tree.sharing import Sharing, padded, sharing_of
 
 _WORK_WORTH_A_THREAD = 4e6
@@ -31,10 +31,10 @@ def average_merges(
         layers.append(observed_ceilings(samples, elements, layers[0]))
     chain = new_chain(copies, layers[0].own, len(layers), layers[0].exact)
     factors, work = copies.astype(float), sum(layer.work + 8 * len(copies) for layer in layers)
+    listed, nearness = np.empty(BATCH + 1, np.int64), np.empty(BATCH + 1)
     with ThreadPoolExecutor(n_threads()) as pool, progress_bar(len(copies) - 1, "merging") as bar:
         while chaining.advance(chain) != NONE:
-            chaining.tidy(chain)
-            slots = _batch(chain, chaining.advance(chain))
+            slots = listed[: chaining.choose_batch(chain, listed, nearness)]
             counts = chain.slots["count"][slots]
             members = np.empty(counts.sum(), np.int64)
             chaining.assign_rows(chain, slots, members)
@@ -53,21 +53,6 @@ def average_merges(
                 other.result()
             bar.update(int(chain.tally[0]["merges"]) - bar.n)
     return _in_greedy_order(chain)
-
-
-def _batch(chain: Chain, needed: int) -> np.ndarray:
-    """Choose whose rows to make: the one needed, then those the path is likely to reach soon."""
-    tally = chain.tally[0]
-    slots, room = chain.slots[: tally["width"]], tally["batch"]
-    others = np.flatnonzero((slots["row"] == NONE) & (slots["node"] != NONE))
-    others = others[others != needed]
-    guide = slots["row"][chain.path[max(0, tally["depth"] - 2)]]
-    if guide != NONE and len(others) > room:
-        distance = -chain.rows[0, guide, others] / (chain.squares[others] + 1)
-        nearest = distance.argpartition(room)[:room]
-        others = others[nearest[distance[nearest].argsort()]]
-    others = others[:room]
-    return np.insert(others[slots["count"][others].cumsum() < room], 0, needed)
 
 
 def _fill(

@@ -8,8 +8,8 @@ from eatools._memory import require_memory
 
 NONE = -1
 BATCH = 64  # the most rows that are made at once
-_CACHE_BYTES = 2**26
-_FEWEST_ROWS = 2 * BATCH
+_CACHE_BYTES = 2**28
+_FEWEST_ROWS, _MOST_ROWS = 2 * BATCH, 800  # a merge touches every row
 
 _SLOT = np.dtype([(name, "i4") for name in ("node", "row", "first", "last", "count")], align=True)
 _ROW = np.dtype([("worth", "i8"), ("slot", "i4"), ("used", "i4")], align=True)
@@ -29,7 +29,8 @@ class Chain(NamedTuple):
     sizes: np.ndarray
     squares: np.ndarray
     following: np.ndarray  # links a slot's elements, from ``first`` to ``last``
-    slot_of: np.ndarray  # of each element, as of the last batch
+    slot_of: np.ndarray  # of each element
+    moved: np.ndarray  # space for closing gaps
     rows: np.ndarray  # (layer, row, slot)
     row_info: np.ndarray
     cached: np.ndarray  # the first ``tally.cached`` rows listed are in use, and the rest free
@@ -42,7 +43,7 @@ class Chain(NamedTuple):
 def new_chain(copies: np.ndarray, squares: np.ndarray, layers: int, exact: bool) -> Chain:
     """Start with each element, and its copies, in a slot of its own."""
     count = len(copies)
-    n_rows = min(count, max(_FEWEST_ROWS, _CACHE_BYTES // (8 * layers * count)))
+    n_rows = min(count, _MOST_ROWS, max(_FEWEST_ROWS, _CACHE_BYTES // (8 * layers * count)))
     require_memory(
         8 * count * (layers * n_rows + BATCH + 16),
         f"agglomerating {count:,} elements",
@@ -59,6 +60,7 @@ def new_chain(copies: np.ndarray, squares: np.ndarray, layers: int, exact: bool)
         squares=squares * copies,
         following=np.full(count, NONE, np.int32),
         slot_of=np.arange(count, dtype=np.int32),
+        moved=np.empty(count, np.int32),
         rows=np.empty((layers, n_rows, count | 8)),  # a column must not fall on one cache set
         row_info=np.zeros(n_rows, _ROW),
         cached=np.arange(n_rows, dtype=np.int32),
