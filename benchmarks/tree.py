@@ -1,9 +1,10 @@
-"""The exact tree beside the usual shortcut: a co-occurrence matrix, then average linkage."""
+"""The exact trees beside the usual shortcut: a co-occurrence matrix, then average linkage."""
 
 import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import fastcluster
 import numpy as np
@@ -20,73 +21,139 @@ CASES = [
     ("overlapping clusters", inputs.overlapping, 10_000, 1_000, False),
     ("overlapping, weighted draws", inputs.overlapping, 5_000, 1_000, True),
     ("separated clusters", inputs.separated, 5_000, 1_000, False),
+    ("one dominant cluster", inputs.dominant, 2_000, 1_000, False),
     ("one dominant cluster", inputs.dominant, 5_000, 1_000, False),
-    ("300 small blocks a draw", inputs.small_blocks, 5_000, 200, False),
+    ("prior draws, no structure", inputs.prior, 2_000, 1_000, False),
     ("prior draws, no structure", inputs.prior, 5_000, 1_000, False),
-    ("dense features", inputs.dense_features, 200, 20_000, False),
+    ("300 small blocks a draw", inputs.small_blocks, 2_000, 200, False),
+    ("300 small blocks a draw", inputs.small_blocks, 5_000, 200, False),
+    ("nearly all singletons", inputs.mostly_alone, 2_000, 100, False),
+    ("nearly all singletons", inputs.mostly_alone, 4_000, 100, False),
+    ("dense features", inputs.dense_features, 2_000, 20_000, False),
     ("dense features", inputs.dense_features, 5_000, 20_000, False),
+    ("sparse features", inputs.sparse_features, 2_000, 20_000, False),
     ("sparse features", inputs.sparse_features, 5_000, 20_000, False),
 ]
-GROWTH = (12_500, 25_000, 50_000)
+CELLS = (100_000, 500_000)
+_HOPELESS = 2000  # a product is not tried if it needs this many times the other's multiplications
 
 
-def exact(data, weights):
+def exact(data, weights, method=None):
     build = ea.from_membership if data.dtype == bool else ea.from_labels
-    return ea.agglomerate(build(data, weights=weights))
+    return ea.agglomerate(build(data, weights=weights), method)
 
 
-def shortcut(data, weights):
+def sparse_one_hot(labels):
+    widths = labels.max(axis=1) + 1
+    columns = (labels + (widths.cumsum(dtype=np.int32) - widths)[:, None]).T.ravel()
+    starts = np.arange(0, labels.size + 1, len(labels), dtype=np.int32)
+    return sparse.csr_array((np.ones(labels.size, np.float32), columns, starts))
+
+
+def dense_shortcut(data, weights):
     if data.dtype == bool:
         matrix = (data.toarray() if sparse.issparse(data) else data).astype(np.float32)
     else:
         matrix = inputs.one_hot(data)
         if weights is not None:
             matrix *= np.sqrt(weights, dtype=np.float32).repeat(data.max(axis=1) + 1)
-    together = matrix @ matrix.T
-    distances = together.max() - squareform(together, checks=False)
+    return average_linkage(matrix @ matrix.T)
+
+
+def sparse_shortcut(data, weights):
+    matrix = (
+        sparse.csr_array(data, dtype=np.float32) if data.dtype == bool else sparse_one_hot(data)
+    )
+    return average_linkage((matrix @ matrix.T).toarray())
+
+
+def average_linkage(together):
+    distances = together.diagonal().max() - squareform(together, checks=False)
     return fastcluster.linkage(distances, "average", preserve_input=False)
 
 
-def measure(method, generator, n, draws, weighted, seed):
-    """Time one method, after a small run that loads its compiled code."""
+def shortcuts_worth_trying(data):
+    """A sparse product costs over fifty times as much for each multiplication."""
+    matrix = data if data.dtype == bool else sparse_one_hot(data)
+    listed = np.square(matrix.sum(axis=0), dtype=float).sum()
+    ratio = matrix.shape[0] ** 2 * matrix.shape[1] / listed
+    return [dense_shortcut] * int(ratio < 10 * _HOPELESS) + [sparse_shortcut] * int(ratio > 400)
+
+
+def compare(generator, n, draws, weighted, seed):
+    """Return the time of each rule, the default first, then the faster shortcut's and its kind."""
 
     def case(n, draws):
         return generator(n, draws, seed), inputs.sample_weights(draws, seed) if weighted else None
 
-    method(*case(100, 20))
-    return timed(method, *case(n, draws), budget=4)[0]
+    small, large = case(100, 200), case(n, draws)
+    times = []
+    for method in (None, "average", "paper"):
+        exact(*small, method)  # loads the compiled code
+        times.append(timed(exact, *large, method)[0])
+    peers = [(timed(peer, *large)[0], peer.__name__) for peer in shortcuts_worth_trying(large[0])]
+    return *times, *min(peers)
+
+
+def on_cells(job, n, seed):
+    labels = inputs.cell_runs(n, 50, seed)
+    jobs = {
+        "summarize": lambda table: ea.summarize(ea.from_labels(table)),
+        "half unobserved": lambda table: ea.agglomerate(half_unobserved(table, seed)),
+    }
+    call = jobs.get(job, lambda table: exact(table, None, job))
+    call(labels[:, :2000])
+    return timed(call, labels)[0]
+
+
+def half_unobserved(labels, seed):
+    hidden = np.random.default_rng(seed).random(labels.shape) < 0.5
+    return ea.from_labels(np.where(hidden, np.nan, labels), missing="unobserved")
+
+
+def with_half_unobserved(seed):
+    """Time the default tree and the estimate of the same draws, whole and with half hidden."""
+    labels = inputs.overlapping(10_000, 1_000, seed)
+    whole, half = ea.from_labels(labels), half_unobserved(labels, seed)
+    for job in (ea.agglomerate, ea.point_estimate):
+        usual, hidden = (timed(job, z)[0] for z in (whole, half))
+        yield [f"`{job.__name__}`", seconds(usual), seconds(hidden), f"{hidden / usual:.1f}×"]
 
 
 def first_use():
-    """Time whole processes that make a tiny tree, with an empty cache and then a full one."""
-    tiny = "import eatools as ea; ea.agglomerate(ea.from_labels([[1, 1, 2], [1, 2, 3]]))"
-    programs = [("`import eatools`", "import eatools"), ("First tree", tiny), ("A later one", tiny)]
-    with tempfile.TemporaryDirectory() as cache:
-        options = {"env": os.environ | {"NUMBA_CACHE_DIR": cache}, "capture_output": True}
-        for name, code in programs:
-            time, _ = timed(
-                subprocess.run, [sys.executable, "-c", code], repeats=1, check=True, **options
-            )
-            yield [name, seconds(time)]
+    """Time whole processes, with an empty cache of compiled code and then a full one."""
+    for command in ("--help", "tree draws.csv", "summarize draws.csv"):
+        with tempfile.TemporaryDirectory() as folder:
+            draws = ea.to_labels(ea.from_labels(inputs.overlapping(150, 1000, 0)))
+            draws.to_csv(Path(folder, "draws.csv"))
+            options = {"env": os.environ | {"NUMBA_CACHE_DIR": folder}, "cwd": folder}
+            words = [sys.executable, "-m", "eatools", *command.split()]
+            times = [
+                timed(subprocess.run, words, repeats=1, check=True, capture_output=True, **options)
+                for _ in range(2)
+            ]
+        yield [f"`eatools {command}`", *(seconds(time) for time, _ in times)]
 
 
 def run(seed):
-    yield "first-use", table(["In a new process", "Time"], first_use())
-
     rows = []
     for description, *case in CASES:
-        ours, our_peak = in_fresh_process(measure, exact, *case, seed)
-        theirs, their_peak = in_fresh_process(measure, shortcut, *case, seed)
-        times = [seconds(ours), seconds(theirs), f"{theirs / ours:.2g}×"]
-        size = f"{case[1]:,} × {case[2]:,}"
-        rows.append([description, size, *times, f"{our_peak:,.0f} MB", f"{their_peak:,.0f} MB"])
-    header = ["Input", "Size", "eatools", "Shortcut", "Speed-up", "eatools peak", "Shortcut peak"]
-    yield "tree", table(header, rows)
+        (*times, peer, kind), _ = in_fresh_process(compare, *case, seed)
+        default, average, paper = (f"{seconds(time)} ({peer / time:.2g}×)" for time in times)
+        average = "the default" if "features" in description else average
+        shortcut = f"{seconds(peer)}, {kind.split('_')[0]}"
+        rows.append([description, f"{case[1]:,} × {case[2]:,}", default, average, paper, shortcut])
+    yield "tree", table(["Input", "Size", "Default", '"average"', '"paper"', "Shortcut"], rows)
 
-    rows, before = [], None
-    for n in GROWTH:
-        time, peak = in_fresh_process(measure, exact, inputs.overlapping, n, 500, False, seed)
-        growth = f"{time / before:.1f}×" if before else ""
-        rows.append([f"{n:,} × 500", seconds(time), growth, f"{peak:,.0f} MB"])
-        before = time
-    yield "tree-growth", table(["Size", "Time", "Over the row above", "Peak memory"], rows)
+    header = ["10,000 × 1,000", "All observed", "Half unobserved", "Ratio"]
+    yield "unobserved", table(header, with_half_unobserved(seed))
+
+    rows = []
+    jobs = [(rule, CELLS[0]) for rule in ("normalized", "average", "paper")]
+    for job, n in [*jobs, ("normalized", CELLS[1]), *(("summarize", n) for n in CELLS)]:
+        time, peak = in_fresh_process(on_cells, job, n, seed)
+        call = "summarize(z)" if job == "summarize" else f'agglomerate(z, "{job}")'
+        rows.append([f"`{call}`", f"{n:,}", seconds(time), f"{peak:,.0f} MB"])
+    yield "tree-cells", table(["Call", "Cells", "Time", "Peak memory"], rows)
+
+    yield "first-use", table(["Command", "First run", "Later runs"], first_use())
