@@ -84,6 +84,11 @@ def _popcount(context: Any, word: Any) -> Any:
 popcount: Any = intrinsic(_popcount)
 
 
+def is_cached_kernel(dispatcher: Dispatcher) -> bool:
+    """Say whether this is one of our kernels, and has somewhere to keep its compiled code."""
+    return isinstance(getattr(dispatcher, "_cache", None), _Cache)
+
+
 class _CompileNotice(event.Listener):
     """Explain the pause, once per process, when one of our kernels is not in the cache."""
 
