@@ -3,15 +3,13 @@
 import math
 import os
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from eatools._checks import check_choice, check_count
-from eatools._errors import InputError, Keyword
+from eatools._checks import check_count
 from eatools.io._block_lines import (
     Lines,
     check_title,
@@ -27,15 +25,9 @@ from eatools.io._source import (
     each_source,
     naming,
 )
-from eatools.samples import from_blocks, reading
+from eatools.samples import Elements, from_blocks, reading
 
 _WEIGHTED = re.compile(r"(.+),\s*(\d*\.?\d+(?:e-?\d+)?)", re.I)
-_SIDES = {
-    "rows": True,
-    "sets": True,
-    "columns": False,
-    "members": False,
-}  # whether lines are elements
 
 
 def read_blocks(
@@ -45,7 +37,7 @@ def read_blocks(
     descriptions: bool | None = None,
     block_weights: Source | Iterable[float] | None = None,
     element_weights: Source | None = None,
-    elements: str | Iterable[str] | None = None,
+    elements: Elements = None,
     missing: str | None = None,
     counts: bool | None = None,
     recurrence_base: float | None = None,
@@ -75,9 +67,8 @@ def read_blocks(
         One weight for each block.
     element_weights : path, optional
         Occurrence numbers, laid out as the names are. Implies ``counts=True``.
-    elements : "members", "sets" or a list of str, optional
-        "sets" (or "rows") makes each line an element, and each name a block of the sets that hold
-        it. A list gives all the elements, in order; by default, those that occur, sorted.
+    elements : "members", "sets" or a list of names, optional
+        As for :func:`from_blocks`. Sets without names go by the numbers of their lines.
     missing : "absent" or "unobserved", optional
         What it means that one of several files lacks a name, as for :func:`from_blocks`.
     counts : bool, optional
@@ -101,12 +92,8 @@ def read_blocks(
     sources = each_source(path)
     if len(sources) > 1 and (block_weights is not None or element_weights is not None):
         raise ValueError("files of weights go with one file of blocks, not with several")
-    of_sets = isinstance(elements, str) and _SIDES[check_choice("elements", elements, _SIDES)]
-    if of_sets and block_weights is not None:
-        raise InputError(Keyword("block_weights"), " weighs the lines, which are now elements")
-    names: list[str] | None
+    names: list[Any] | None
     samples: list[Any] = []
-    sets: dict[Any, None] = {}
     notes: list[str] = []
     for source in sources:
         is_gmt = ".gmt" in endings(source) if gmt is None else gmt
@@ -128,31 +115,20 @@ def read_blocks(
         blocks = _without_weights(blocks, counts, notes) if is_gmt else blocks
         if element_weights is not None:
             blocks = _with_occurrences(lines, element_weights)
-        sample = blocks if names is None else dict(zip(names, blocks, strict=True))
-        if of_sets:
-            by_name = dict(zip(names or lines, blocks, strict=True))
-            sample, sets = _turned_round(by_name), sets | dict.fromkeys(by_name)
-        samples.append(sample)
+        if names is None and isinstance(elements, str) and elements in ("sets", "rows"):
+            names = list(lines)  # their numbers
+        samples.append(blocks if names is None else dict(zip(names, blocks, strict=True)))
     if isinstance(block_weights, str | os.PathLike) or hasattr(block_weights, "read"):
         block_weights = read_weights(block_weights)  # type: ignore[arg-type]
     return from_blocks(
         samples,
-        elements=(sets or None) if isinstance(elements, str) else elements,
+        elements=elements,
         missing=missing,
         block_weights=None if block_weights is None else [block_weights],
         counts=element_weights is not None if counts is None else counts,
         recurrence_base=recurrence_base,
         blocks_as_samples=blocks_as_samples,
     ).assign_attrs(reading(notes))
-
-
-def _turned_round(sets: dict[Any, Any]) -> dict[str, dict[Any, float]]:
-    """Give each member the block of the sets that hold it."""
-    blocks: dict[str, dict[Any, float]] = defaultdict(dict)
-    for name, members in sets.items():
-        for member, amount in Counter(members).items():
-            blocks[member][name] = amount
-    return dict(sorted(blocks.items()))
 
 
 def _without_weights(blocks: list[Any], counts: bool | None, notes: list[str]) -> list[Any]:

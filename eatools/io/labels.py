@@ -28,16 +28,19 @@ from eatools.samples import (
     UNSTATED,
     WEIGHT,
     Columns,
+    Elements,
     Layout,
     Said,
     along,
     are_fractions,
+    axis_or_names,
     check_element_names,
     label_layout,
     missing_label,
     partitions,
     reading,
     thinned,
+    with_elements,
     with_plain_weights,
 )
 
@@ -48,7 +51,7 @@ _NUMBERED = re.compile(r"\d+(?:[,_-]\d{1,2})*[a-z]?|-\d+")
 def read_labels(
     path: Sources,
     *,
-    elements: str | None = None,
+    elements: Elements = None,
     columns: Columns | None = None,
     variable: str | None = None,
     burn_in: int = 0,
@@ -70,8 +73,8 @@ def read_labels(
     ----------
     path : path, "-" for standard input, open file, or a list of them
         Several files are several chains, or several runs. ``missing`` lets their elements differ.
-    elements : {"rows", "columns"}, optional
-        Where the elements are. Needed when the rows have names of their own.
+    elements : "rows", "columns" or a list of names, optional
+        What the elements are. Needed when the rows have names of their own.
     columns : str, compiled regular expression or list, optional
         The columns to read, by name or by wildcards for a whole name, as in ``"res.*"``.
     variable : str, optional
@@ -96,7 +99,8 @@ def read_labels(
     (2, ['a', 'b', 'c'])
     """
     column = weights if isinstance(weights, str) and not os.path.isfile(weights) else None
-    said = Said("labels", None, elements, columns, variable, column)
+    side, names = axis_or_names(elements)
+    said = Said("labels", None, side, columns, variable, column, names)
     sources, arrays, notes, vocabulary = with_chain_files(each_source(path)), [], [], []
     for source, index in sources:
         with naming(source):
@@ -120,7 +124,7 @@ def read_labels(
     if weights is not None and column is None:
         given = read_weights(weights) if isinstance(weights, str | os.PathLike) else weights
         joined[WEIGHT] = (SAMPLE, along(given, joined.get_index(SAMPLE), "weights", SAMPLE))
-    joined = thinned(joined, burn_in, thin).assign_attrs(reading(notes))
+    joined = thinned(with_elements(joined, names), burn_in, thin).assign_attrs(reading(notes))
     with naming(sources[0][0]) if len(sources) == 1 else nullcontext():
         return partitions(joined, noise, missing, pd.Index(vocabulary).to_numpy())
 

@@ -15,8 +15,11 @@ from eatools.io._table import FileTable, TableOptions
 from eatools.samples import (
     BLOCK,
     Columns,
+    Elements,
+    Kind,
     Layout,
     Said,
+    axis_or_names,
     concat,
     from_labels,
     from_membership,
@@ -24,6 +27,7 @@ from eatools.samples import (
     membership_layout,
     reading,
     thinned,
+    with_elements,
     with_plain_weights,
 )
 
@@ -35,7 +39,7 @@ _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "x"], 1.0) | dict.fromkeys(
 def read_membership(
     path: Sources,
     *,
-    elements: str | None = None,
+    elements: Elements = None,
     columns: Columns | None = None,
     variable: str | None = None,
     burn_in: int = 0,
@@ -56,8 +60,8 @@ def read_membership(
     ----------
     path : path, "-" for standard input, open file, or a list of them
         Several files are several samples.
-    elements : {"rows", "columns"}, optional
-        Where the elements are: by default in the rows, unless the first column is named ``block``
+    elements : "rows", "columns" or a list of names, optional
+        What the elements are: by default the rows, unless the first column is named ``block``
         or the cells are locus tags.
     columns : str, compiled regular expression or list, optional
         The columns to read, by name or by pattern.
@@ -82,7 +86,9 @@ def read_membership(
     {'sample': 1, 'element': 3, 'block': 2}
     """
     check_choice("missing", missing, (None, "absent", "unobserved"))
-    said = Said("membership" if counts is None else "values", None, elements, columns, variable)
+    side, names = axis_or_names(elements)
+    kind: Kind = "membership" if counts is None else "values"
+    said = Said(kind, None, side, columns, variable, None, names)
     sources, arrays, notes = with_chain_files(each_source(path)), [], []
     for source, index in sources:
         with naming(source):
@@ -106,7 +112,7 @@ def read_membership(
             )
     as_chains = len(layout.dims) == 3
     z = concat(parts, as_chains=as_chains, missing=missing) if len(parts) > 1 else parts[0]
-    return thinned(z, burn_in, thin).assign_attrs(reading(notes))
+    return thinned(with_elements(z, names), burn_in, thin).assign_attrs(reading(notes))
 
 
 def _numbers(table: FileTable, layout: Layout, missing: str | None, counts: bool | None) -> Any:

@@ -3,12 +3,23 @@
 import os
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
+from eatools._checks import random_generator
 from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 from eatools.io.netcdf import open_netcdf
-from eatools.samples import UNSTATED, as_samples, chosen_variable, from_labels, from_membership
+from eatools.samples import (
+    UNSTATED,
+    Elements,
+    as_samples,
+    axis_or_names,
+    chosen_variable,
+    from_labels,
+    from_membership,
+    with_elements,
+)
 
 
 def from_posterior(
@@ -16,11 +27,11 @@ def from_posterior(
     variable: str | None = None,
     *,
     group: str = "posterior",
-    elements: str | None = None,
+    elements: Elements = None,
     chains: bool | None = None,
     burn_in: int = 0,
     thin: int = 1,
-    seed: int = 0,
+    seed: int | np.random.Generator | None = 0,
     noise: Any = UNSTATED,
     missing: str | None = None,
     counts: bool | None = None,
@@ -40,14 +51,14 @@ def from_posterior(
         Needed unless only one variable could hold clusterings.
     group : str
         The group of a DataTree to look in, such as "posterior_predictive".
-    elements : str, optional
-        The dimension of the elements in a matrix. By default the first, unless the dimensions'
+    elements : a dimension, "rows", "columns" or a list of names, optional
+        What the elements are. In a matrix they are by default its rows, unless the dimensions'
         names or the sums of probabilities say otherwise.
     chains : bool, optional
         Whether the first axis of bare arrays is the chains. Needed only for three axes of 0 and 1.
     burn_in, thin : int
         Drop the first ``burn_in`` draws of each chain, then keep one in ``thin``.
-    seed : int
+    seed : int, Generator or None
         For drawing labels from probabilities.
     noise, missing
         As for :func:`from_labels`.
@@ -68,7 +79,9 @@ def from_posterior(
             array = array.load()
     else:
         array = chosen_variable(tree, variable, group, chains)
-    array = as_samples(array, elements, burn_in, thin, seed if counts is None else None)
+    axis, names = axis_or_names(elements)
+    draw_with = random_generator(seed) if counts is None else None
+    array = with_elements(as_samples(array, axis, burn_in, thin, draw_with), names)
     if array.ndim == 3:
         return from_membership(
             array, missing=missing, counts=counts, recurrence_base=recurrence_base

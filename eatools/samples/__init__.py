@@ -12,6 +12,9 @@ from eatools.samples.combine import concat
 from eatools.samples.draws import as_samples as as_samples
 from eatools.samples.draws import chosen_variable as chosen_variable
 from eatools.samples.duck import CompactArray as CompactArray
+from eatools.samples.elements import Elements as Elements
+from eatools.samples.elements import axis_or_names as axis_or_names
+from eatools.samples.elements import with_elements as with_elements
 from eatools.samples.encode import MISSING as MISSING
 from eatools.samples.encode import UNSTATED as UNSTATED
 from eatools.samples.encode import missing_label as missing_label

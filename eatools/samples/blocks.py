@@ -1,5 +1,6 @@
 """Sample arrays from lists of sets."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain, repeat
 from typing import Any
@@ -9,17 +10,22 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_choice, listed, shown
+from eatools._errors import InputError, Keyword
 from eatools._labels import aligned, with_names
 from eatools.samples.assemble import along, finish, weight_coords
 from eatools.samples.dense import check_numbers, store_of_entries
+from eatools.samples.elements import Elements
 from eatools.samples.names import BLOCK, BLOCK_NAME, BLOCK_WEIGHT, ELEMENT, OBSERVED, SAMPLE
 from eatools.samples.sampleset import check_element_names
+
+# The lines of a file of blocks are its rows.
+_OF_SETS = {"members": False, "sets": True, "columns": False, "rows": True}
 
 
 def from_blocks(
     samples: Iterable[Any],
     *,
-    elements: Iterable[Any] | None = None,
+    elements: Elements = None,
     missing: str | None = None,
     weights: Any = None,
     block_weights: Any = None,
@@ -36,8 +42,9 @@ def from_blocks(
     samples : list of lists of sets
         The blocks of each sample. A plain list of blocks is one sample. A sample may be a dict
         from block name to block, and a block a dict from element to occurrence number.
-    elements : list, optional
-        All the elements, in order. By default, those that occur, sorted.
+    elements : "members", "sets" or a list of names, optional
+        What the elements are: by default the members that occur, sorted. "sets" makes each block
+        an element, and each member a block of the sets that hold it. A list has them all, in order.
     missing : "absent" or "unobserved", optional
         What it means that no block of a sample holds an element: by default just that, or else
         that the sample did not look at it.
@@ -72,6 +79,14 @@ def from_blocks(
     if isinstance(with_names(block_weights), pd.Series):
         block_weights = aligned(block_weights, sample_names, "block_weights", SAMPLE).tolist()
     listing = _contents(given)
+    if isinstance(elements, str):
+        if _OF_SETS[check_choice("elements", elements, _OF_SETS)]:
+            if block_weights is not None:
+                raise InputError(Keyword("block_weights"), " weighs the sets, now the elements")
+            listing = [x if isinstance(x, Mapping) else dict(enumerate(x)) for x in listing]
+            elements, listing = dict.fromkeys(chain(*listing)), list(map(_turned_round, listing))
+        else:
+            elements = None
     width = max(len(sample) for sample in listing)
     rows, members, numbers = _entries(listing, width)
     names, positions = _element_positions(members, elements)
@@ -88,6 +103,15 @@ def observed_coords(samples: Any, elements: Any, shape: tuple[int, ...]) -> dict
     observed = np.zeros(shape, bool)
     observed[samples, elements] = True
     return {} if observed.all() else {OBSERVED: ((SAMPLE, ELEMENT), observed)}
+
+
+def _turned_round(sets: Mapping[Any, Any]) -> dict[Any, dict[Any, float]]:
+    """Give each member the block of the sets that hold it."""
+    blocks: dict[Any, dict[Any, float]] = defaultdict(dict)
+    for name, members in sets.items():
+        for member, amount in Counter(members).items():
+            blocks[member][name] = amount
+    return dict(sorted(blocks.items(), key=lambda item: str(item[0])))
 
 
 def _is_group(value: Any) -> bool:

@@ -137,7 +137,7 @@ def as_samples(
     elements: str | None = None,
     burn_in: int = 0,
     thin: int = 1,
-    seed: int | None = 0,
+    seed: int | np.random.Generator | None = 0,
 ) -> xr.DataArray:
     """Give a variable as (sample, element) labels, or as (sample, element, block) memberships.
 
@@ -192,7 +192,7 @@ def _by_sample(array: xr.DataArray) -> xr.DataArray:
     return xr.DataArray(array.variable, flat_coords(array), name=array.name)
 
 
-def _with_roles(array: xr.DataArray, elements: str | None) -> xr.DataArray:
+def _with_roles(array: xr.DataArray, elements: Any) -> xr.DataArray:
     """Rename the variable's own dimensions to element and block."""
     dims = list(array.dims[1:])
     if len(dims) not in (1, 2):
@@ -200,6 +200,8 @@ def _with_roles(array: xr.DataArray, elements: str | None) -> xr.DataArray:
             f"{shown(array.name or 'the variable')} has {len(dims)} dimensions beside chain and "
             "draw; labels have 1, and feature matrices or probabilities 2"
         )
+    if elements not in dims:
+        elements = {"rows": dims[0], "columns": dims[-1]}.get(elements, elements)
     if elements is not None and elements not in dims:
         raise InputError(
             Keyword("elements"), f" must be one of {listed(dims)}, not {shown(elements)}"

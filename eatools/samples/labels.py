@@ -1,6 +1,6 @@
 """Sample arrays from tables of cluster labels, and back."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from eatools._checks import check_choice, shown
 from eatools.samples.assemble import flat_coords, labelled, weight_coords
 from eatools.samples.chains import SETTINGS
 from eatools.samples.duck import CompactArray
+from eatools.samples.elements import Elements
 from eatools.samples.encode import MISSING, UNSTATED, LabelRules, encode, gaps_in
 from eatools.samples.layout import READING, Columns, Said
 from eatools.samples.names import BLOCK, BLOCK_NAME, CHAIN, DRAW, ELEMENT, OBSERVED, SAMPLE, WEIGHT
@@ -23,7 +24,7 @@ from eatools.samples.storage import LabelStore, label_dtype
 def from_labels(
     table: Any,
     *,
-    elements: str | Sequence[Any] | None = None,
+    elements: Elements = None,
     columns: Columns | None = None,
     variable: str | None = None,
     noise: Any = UNSTATED,
@@ -40,8 +41,8 @@ def from_labels(
         A DataFrame is laid out as :func:`read_labels` lays out a file: columns such as ``chain``,
         ``draw``, ``k`` and ``seed`` become coordinates, and ``attrs["reading"]`` says so. Three
         axes, or a dict of arrays, are read as by :func:`from_posterior`.
-    elements : "rows", "columns" or a list of column names, optional
-        Where the elements are. Needed when the rows have text names, unless an axis is named
+    elements : "rows", "columns", the name of an axis, or a list of names, optional
+        What the elements are. Needed when the rows have text names, unless an axis is named
         ``sample``, ``draw`` or ``element``.
     columns, variable
         Choose among the columns of a DataFrame, as for :func:`read_labels`.

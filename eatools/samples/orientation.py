@@ -12,6 +12,7 @@ from eatools._errors import InputError, Keyword
 from eatools.samples.assemble import flat_coords, index_coords
 from eatools.samples.chains import SETTINGS
 from eatools.samples.draws import as_samples, chosen_variable
+from eatools.samples.elements import Elements, axis_or_names, positions_of, with_elements
 from eatools.samples.layout import (
     SIDES,
     FrameTable,
@@ -26,23 +27,24 @@ from eatools.samples.layout import (
 from eatools.samples.names import CHAIN, DRAW, ELEMENT, SAMPLE
 
 
-def oriented(table: Any, elements: Any, said: Said) -> xr.DataArray:
+def oriented(table: Any, elements: Elements, said: Said) -> xr.DataArray:
     """Return the table as a (sample, element) DataArray with names along both."""
-    if isinstance(elements, set | frozenset):
-        raise TypeError("elements must be a list of names, one for each column; a set has no order")
-    names = None if elements is None or isinstance(elements, str) else list(elements)
-    said.elements = check_choice(
-        "elements", elements if names is None else "columns", (None, *SIDES)
-    )
+    side, names = axis_or_names(elements)
+    said.names = names
     if isinstance(table, np.ndarray) and table.ndim == 2 and table.dtype.kind == "f":
         table = pd.DataFrame(table) if are_fractions(table[:1]).any() else table  # perhaps shares
     if _is_posterior(table):
-        table, said.variable = as_samples(chosen_variable(table, said.variable)), None
+        table = as_samples(chosen_variable(table, said.variable), None if side in SIDES else side)
+        said.variable, side = None, None
         if table.ndim == 3:
             raise ValueError("these are memberships, not labels; from_membership takes them")
-    # The entries of Series are all labels, and so are those of a table that names both its axes.
-    open_to_doubt = isinstance(table, pd.DataFrame) and names is None
-    open_to_doubt = open_to_doubt and not (table.columns.name == ELEMENT and any(table.index.names))
+    said.elements = _side(table, side)
+    # The entries of Series are all labels, and so are those of a table that names both its axes,
+    # or has a name listed for each column.
+    open_to_doubt = isinstance(table, pd.DataFrame) and not (
+        (table.columns.name == ELEMENT and any(table.index.names))
+        or (names is not None and len(names) == table.shape[1] and not _in_rows(table, names))
+    )
     table = table if hasattr(table, "ndim") else _rectangular(table)
     if table.ndim not in (1, 2):
         raise ValueError(f"a table of labels has 2 dimensions, not {table.ndim}")
@@ -58,12 +60,26 @@ def oriented(table: Any, elements: Any, said: Said) -> xr.DataArray:
     elif wanted:
         raise InputError(Keyword(wanted[0]), " chooses among the columns of a DataFrame")
     else:
+        if names is not None:
+            said.elements = "rows" if _in_rows(table, names) else "columns"
         array = _by_axes(table, said.elements).assign_attrs(getattr(table, "attrs", {}))
-    if names is None:
-        return array
-    if len(names) != array.sizes[ELEMENT]:
-        raise ValueError(f"elements has {len(names)} names for {array.sizes[ELEMENT]} columns")
-    return array.assign_coords({ELEMENT: pd.Index(names, tupleize_cols=False).to_numpy()})
+    return with_elements(array, names)
+
+
+def _side(table: Any, axis: str | None) -> str | None:
+    """Turn the name of an axis into "rows" or "columns"."""
+    called = [own.name for own in table.axes] if isinstance(table, pd.DataFrame) else []
+    sides = dict(zip(getattr(table, "dims", called), SIDES, strict=False))
+    sides = {name: side for name, side in sides.items() if name} | {x: x for x in SIDES}
+    return sides.get(check_choice("elements", axis, (None, *sides)))
+
+
+def _in_rows(table: Any, names: pd.Index) -> bool:
+    """Say whether the elements listed name the rows of a table, and not its columns."""
+    if not isinstance(table, pd.DataFrame | xr.DataArray) or table.ndim != 2:
+        return False
+    axes = table.axes if isinstance(table, pd.DataFrame) else map(table.get_index, table.dims)
+    return [(positions_of(names, axis) >= 0).all() for axis in axes] == [True, False]
 
 
 def _is_posterior(table: Any) -> bool:

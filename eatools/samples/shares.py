@@ -43,7 +43,7 @@ def are_probabilities(array: xr.DataArray, dim: Hashable, log: bool = False) -> 
     return bool(known.size and sum_to_one(np.exp(known) if log else known).all())
 
 
-def drawn_labels(array: xr.DataArray, seed: int) -> xr.DataArray:
+def drawn_labels(array: xr.DataArray, seed: int | np.random.Generator) -> xr.DataArray:
     """Draw each element's block in each sample; a 0/1 matrix is returned as it is."""
     if looks_whole(array) and bool(((array == 0) | (array == 1)).all()):
         return array

@@ -135,7 +135,7 @@ def test_weights_in_a_series_are_matched_by_name():
         ([[1, 2]], {"weights": [0]}, "every sample weight is 0"),
         ([[1, 2]], {"weights": [1, 2]}, "2 values for 1 samples"),
         ([[1, 2]], {"elements": "cols"}, "elements must be one of"),
-        ([[1, 2]], {"elements": ["a"]}, "1 names for 2 columns"),
+        ([[1, 2]], {"elements": ["a"]}, "1 names for 2 elements"),
         ([[1, None]], {"missing": "drop_samples"}, "leaves nothing"),
         ("labels.csv", {}, "read_labels"),
     ],

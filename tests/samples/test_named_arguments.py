@@ -57,7 +57,7 @@ def test_block_weights_of_named_samples():
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"noise": True}, TypeError, "as in noise=-1"),
+        ({"noise": True}, TypeError, "such as -1"),
         ({"noise": [1, -1]}, TypeError, "one label"),
         ({"noise": "singleton"}, ValueError, "Pass noise=-1"),
         ({"noise": -1, "elements": set("abcd")}, TypeError, "a set has no order"),

@@ -12,6 +12,7 @@ from eatools._asking import ask
 from eatools._checks import check_choice, listed
 from eatools._errors import InputError, Keyword
 from eatools.samples.assemble import index_coords
+from eatools.samples.elements import positions_of
 from eatools.samples.layout import counters
 from eatools.samples.layout.columns import matching, sampler_variable, split_chains
 from eatools.samples.layout.row_names import name_rows, row_numbers
@@ -58,7 +59,7 @@ def label_layout(table: Table) -> Layout:
     if said.variable is not None and (said.columns is not None or said.elements == "rows"):
         keywords = Keyword("variable"), Keyword("columns"), Keyword("elements", "rows")
         raise ask("", "{} cannot be combined with {} or {}", *keywords)
-    name_rows(table)
+    _find_names(table, "columns")
     if layout := _as_shares(table):
         return layout
     if (said.elements or side_of_elements(table)) == "columns":
@@ -84,7 +85,7 @@ def membership_layout(table: Table) -> Layout:
     """Lay out an element x block table, or a sampler's draws of one."""
     said = table.said
     check_choice("elements", said.elements, (None, *SIDES))
-    name_rows(table)
+    _find_names(table, None)
     if said.variable or (said.columns is None and any(map(_MATRIX_CELL.fullmatch, table.held))):
         return _draws(table, 2)
     if said.kind == "membership" and (layout := _as_shares(table)):
@@ -101,6 +102,24 @@ def membership_layout(table: Table) -> Layout:
     blocks = index_coords(table.column_names if side == "rows" else table.names, BLOCK)
     dims = (ELEMENT, BLOCK) if side == "rows" else (BLOCK, ELEMENT)
     return Layout(dims, _elements(table, side == "rows") | blocks)
+
+
+def _find_names(table: Table, usual_side: str | None) -> None:
+    """Name the rows, and see on which side the elements that were listed stand."""
+    said = table.said
+    if said.names is None:
+        return name_rows(table)
+    in_header = (positions_of(said.names, table.titles) >= 0).all()
+    if table.in_memory and len(said.names) == len(table.titles):
+        said.index = False
+    said.elements = "columns" if in_header else None
+    name_rows(table)
+    if in_header and said.columns is None and said.variable is None:
+        said.columns = list(map(str, said.names))
+    elif (positions_of(said.names, table.names) >= 0).all():
+        said.elements = "rows"
+    elif not in_header:
+        said.elements = usual_side
 
 
 def lists_genes(table: Table) -> bool:

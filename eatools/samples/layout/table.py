@@ -25,6 +25,7 @@ class Said:
     columns: Any = None
     variable: str | None = None
     weights: str | None = None  # a column
+    names: pd.Index | None = None  # of the elements, if they were listed
 
 
 class Table(ABC):
