@@ -17,7 +17,7 @@ from eatools.samples import NAME_TITLE, distinct, family, is_count
 
 Lines = dict[int, list[str]]  # line number -> cells
 _COMMENT = re.compile(r"\s*(#[# ]|#$|```)")
-_PADDING = {"NA", "NaN", "nan", "<NA>", "None", "NULL", "#N/A"}
+_PADDING = {"NA", "NaN", "nan", "<NA>", "None", "NULL", "#N/A", "-"}
 
 
 def endings(source: Source) -> list[str]:
@@ -80,6 +80,8 @@ def take_margins(
     lines: Lines, notes: list[str], header: bool | None, index: bool | None
 ) -> list[str] | None:
     """Remove what a data frame adds around its blocks, and return their names if it gave any."""
+    if header is not False and not index and (names := _take_columns(lines, notes, header)):
+        return names
     top, *rows = lines.values()
     widths, firsts, below = set(map(len, rows)), [row[0] for row in rows], set().union(*rows)
     cornered = widths == {len(top)} and len(top) > 1 and bool(NAME_TITLE.fullmatch(top[0] or "id"))
@@ -104,6 +106,32 @@ def take_margins(
     if index is None:
         index = named if header else _starts_with_row_numbers(list(lines.values()), notes)
     names = unique([cells.pop(0) for cells in lines.values()]) if index else None
+    _undo_padding(lines, notes)
+    return names
+
+
+def _take_columns(lines: Lines, notes: list[str], header: bool | None) -> list[str] | None:
+    """Turn round lists that stand in columns under their names, which end at different heights."""
+    top, *rows = lines.values()
+    if len(rows) < 2 or set(map(len, rows)) != {len(top)}:
+        return None
+    numbered = not top[0] and is_count(np.array([number(row[0]) for row in rows]))
+    names, cells = top[numbered:], np.array(rows, object)[:, int(numbered) :]
+    if len(set(map(family, names))) < 2 or not all(names) or NAME_TITLE.fullmatch(names[0]):
+        return None
+    gaps = np.isin(cells, ["", *_PADDING])
+    if not distinct(names) or not set(names).isdisjoint(cells.flat) or (gaps[:-1] > gaps[1:]).any():
+        return None
+    if not (numbered or header or (gaps[:, :-1] > gaps[:, 1:]).any()):
+        if gaps.any():
+            problem = f"line {min(lines)} ({listed(names, 3)}) could name lists in the columns"
+            raise ask(problem, "; say {} if so, or {} if each line is a block", *either("header"))
+        return None
+    if not gaps.any() and len(names) < 3:  # pairs, such as set and member
+        return None
+    notes.append("took each column for a block")
+    lines.clear()
+    lines.update(enumerate(np.where(gaps, "", cells).T.tolist(), 1))
     _undo_padding(lines, notes)
     return names
 
@@ -140,6 +168,10 @@ def check_title(lines: Lines, notes: list[str]) -> None:
     """Name a first line that shares no name with the rest, and ask if it stands apart too."""
     first, *others = lines
     below = [cell for at in others for cell in set(lines[at]) if cell]
+    firsts = [cells[0] for cells in lines.values()]
+    rest = [cell for cells in lines.values() for cell in set(cells[1:]) if cell]
+    if len(others) > 1 and distinct(firsts) and not distinct(rest) and set(firsts).isdisjoint(rest):
+        notes.append(f"took the first cells ({listed(firsts, 3)}) for members, though none recurs")
     if len(others) < 2 or not set(lines[first]).isdisjoint(below):
         return
     if len(lines[first]) == 1 and " " in lines[first][0] and " " not in "".join(below):

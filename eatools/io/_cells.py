@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,14 +32,14 @@ class Cells:
     text: np.ndarray  # as written; numbers that were parsed in bulk come last, and have none
 
     @classmethod
-    def of(cls, numbers: np.ndarray, words: "Cells | None" = None, at: object = ()) -> "Cells":
+    def of(cls, numbers: np.ndarray, words: "Cells | None" = None, at: Any = ()) -> "Cells":
         """Hold an array of numbers, with ``words`` in place of its columns ``at``."""
         first = len(words.text) if words else 0
         codes = np.arange(first, first + numbers.size).reshape(numbers.shape)
         is_word = np.zeros(first + numbers.size, bool)
         if words is None:
             return cls(codes, numbers.ravel(), is_word, np.array([], object))
-        codes[:, at], is_word[:first] = words.codes, words.is_word  # type: ignore[call-overload]
+        codes[:, at], is_word[:first] = words.codes, words.is_word
         return cls(codes, np.concatenate([words.numbers, numbers.ravel()]), is_word, words.text)
 
     def codes_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

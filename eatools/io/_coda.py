@@ -15,38 +15,38 @@ from eatools.io._source import Source
 from eatools.io._table import FileTable, parse_table
 from eatools.samples import Said
 
-_INDEX = re.compile(r"(.*?)(?:index(\.\w+)?|\.ind)(\.(?:gz|bz2|xz))?", re.I)
-_CHAIN = re.compile(r"(.*?)(?:(?:chain)?(\d+)(\.\w+)?|\.out)(\.(?:gz|bz2|xz))?", re.I)
+_INDEX = re.compile(r"(.*)(?:index|\.ind\b|\.idx\b)([^.]*).*", re.I)  # the stem, and what follows
+_FIRST_ENTRY = re.compile(rb"[A-Za-z]\S*[ \t]+1[ \t]+(?!1\s)\d+\s*\n")
 
 
 def with_chain_files(sources: list[Source]) -> list[tuple[Source, Path | None]]:
     """Pair each source with its CODA index, if it has one; an index alone stands for its chains."""
     paths = [Path(x).expanduser() if isinstance(x, str | os.PathLike) else None for x in sources]
     indexes = [path for path in paths if path and _is_index(path)]
+    folders = {path.parent for path in paths if path and path.is_file()}
+    near = [x for folder in folders for x in folder.iterdir() if _INDEX.fullmatch(x.name)]
     pairs: list[tuple[Source, Path | None]] = []
     for source, path in zip(sources, paths, strict=True):
         if path not in indexes:
-            own = [x for x in _beside(path, _CHAIN) if _is_index(x)] if path else []
+            own = [x for x in near if path and _chain_number(path, x) >= 0 and _is_index(x)]
             pairs.append((source, next(iter(own or indexes), None)))
     for index in [index for index in indexes if all(own != index for _, own in pairs)]:
-        if not (chains := _beside(index, _INDEX)):
-            raise ValueError(f"{index}: this is a CODA index, but no chain file is beside it")
-        pairs += [(chain, index) for chain in chains]
+        numbered = sorted((_chain_number(path, index), path) for path in index.parent.iterdir())
+        if numbered[-1][0] < 0:
+            raise ValueError(f"{index}: this is a CODA index; list its chain files after it")
+        pairs += [(chain, index) for number, chain in numbered if number >= 0]
     return pairs
 
 
-def _beside(path: Path, own: re.Pattern[str]) -> list[Path]:
-    """List the files of the other kind that have this one's stem, in order of their numbers."""
-    if not own.fullmatch(path.name) or not path.is_file():
-        return []
-    found = []
-    for sibling in path.parent.iterdir():
-        index, chain = (path, sibling) if own is _INDEX else (sibling, path)
-        if (stem := _INDEX.fullmatch(index.name)) and sibling != path:
-            rest = _CHAIN.fullmatch(chain.name.removeprefix(stem[1]))
-            if chain.name.startswith(stem[1]) and rest and not rest[1].strip("._-"):
-                found.append((int(rest[2] or 0), sibling))
-    return [sibling for _, sibling in sorted(found)]
+def _chain_number(path: Path, index: Path) -> int:
+    """Give the number of the index's chain that a file is named as, or -1."""
+    if not (stem := _INDEX.fullmatch(index.name)) or path.parent != index.parent:
+        return -1
+    before, after = map(re.escape, stem.groups())
+    pattern = (
+        rf"{before}(?:[._-]?(?i:chain)?[._-]?(\d+){after}(?:\.\w+)?|\.out)(?:\.(?:gz|bz2|xz))?"
+    )
+    return int(match[1] or 0) if (match := re.fullmatch(pattern, path.name)) else -1
 
 
 def _entries(index: Path) -> tuple[list[str], np.ndarray]:
@@ -56,8 +56,11 @@ def _entries(index: Path) -> tuple[list[str], np.ndarray]:
 
 def _is_index(path: Path) -> bool:
     """An index gives each name's first and last line, and the names follow one another."""
-    if not _INDEX.fullmatch(path.name) or not path.is_file():
+    if not path.is_file():
         return False
+    with path.open("rb") as file:
+        if not (_INDEX.fullmatch(path.name) or _FIRST_ENTRY.match(file.readline(200))):
+            return False
     try:
         spans = _entries(path)[1]
     except ValueError:

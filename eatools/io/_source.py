@@ -189,7 +189,9 @@ def sheet_lines(content: bytes | str, sheet: str | None) -> list[str]:
                 if page.title == sheet or (sheet is None and page.sheet_state == "visible")
             }
     except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError) as error:
-        raise ValueError(f"this is not a whole .xlsx workbook ({error})") from None
+        raise ValueError(
+            f"this is not a whole .xlsx workbook ({error}); unpack other zip files"
+        ) from None
     if sheet is not None and not sheets:
         raise ValueError(f"no sheet is named {sheet!r}; the sheets are {listed(book.sheetnames)}")
     filled = {title: text for title, text in sheets.items() if text.strip('"\t\n ')}

@@ -26,6 +26,8 @@ from eatools.io._source import (
 )
 from eatools.samples import Kind, Said, Table, distinct
 
+_SHARES = re.compile(r"([._]Q|\.meanQ|\.qopt|\.indivq)(\.(gz|bz2|xz))?$", re.I)
+
 
 class TableOptions(TypedDict, total=False):
     """The keywords that every reader of tables takes; see :func:`read_table`."""
@@ -88,7 +90,8 @@ def parse_table(
     check_choice("header", header, (None, True, False))
     check_choice("decimal", decimal, (None, ".", ","))
     index = index if isinstance(index, str) else check_choice("index", index, (None, True, False))
-    said, kind = replace(said, index=index), said.kind
+    shares = bool(_SHARES.search(source_name(source)))
+    said, kind = replace(said, index=index, shares=shares), said.kind
     start = 0 if skip is None else check_count("skip", skip, 0)
     stated = frozenset(["", *map(str, [na_values] if np.isscalar(na_values) else na_values)])
     spelling = Spelling(decimal, stated if as_text else stated | MISSING, kind == "labels", as_text)
@@ -173,6 +176,9 @@ def _check_one_header(table: FileTable, rows: Rows, stated: bool | None) -> None
         if not stated or len(unseen) > 2 or not all(map(is_number, unseen)):
             problem = f"line {table.lines[again.argmax()]} repeats the header; remove it"
             raise ask(problem, way_out, *keywords)
+        table.notes.append(
+            f"took line {table.lines[again.argmax()]} for data, though it is as the header"
+        )
     first, others = grid.codes[0], grid.codes[1:100]
     if len(others) and (on_top := grid.is_word[first]).sum() > 1 and stated is not False:
         on_top &= ~grid.is_word[others].any(axis=0) & ~np.isnan(grid.numbers[others[:20]]).all(
@@ -195,6 +201,8 @@ def _drop_warm_up(table: Table, comments: dict[int, str]) -> None:
     settings = dict(re.findall(r"^#\s*(\w+) ?= ?(\w+)", "\n".join(comments.values()), re.M))
     if settings.get("method") == "optimize":
         raise ValueError("these are the steps of CmdStan's optimiser, not draws from a posterior")
+    if settings.get("method") == "variational" and "log_p__" not in table.headings:
+        table.drop_rows(table.rows == 0, "the row of variational means")  # old, and so unmarked
     ends = [line for line, text in comments.items() if text.startswith("# Adaptation terminated")]
     n_rows = np.count_nonzero(table.lines < ends[0]) if ends else 0
     saved = (

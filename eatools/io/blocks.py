@@ -27,7 +27,7 @@ from eatools.io._source import (
 )
 from eatools.samples import Elements, from_blocks, reading
 
-_WEIGHTED = re.compile(r"(.+),\s*(\d*\.?\d+(?:e-?\d+)?)", re.I)
+_WEIGHTED = re.compile(r"(.+),\s*(-?\d*\.?\d+(?:e[+-]?\d+)?)", re.I)
 
 
 def read_blocks(
@@ -134,8 +134,11 @@ def read_blocks(
 def _without_weights(blocks: list[Any], counts: bool | None, notes: list[str]) -> list[Any]:
     """Split Enrichr's ``GENE,1.0``, keeping the weights only as occurrence numbers."""
     for at, cells in enumerate(blocks):
-        if cells and "," in cells[0] and all(found := list(map(_WEIGHTED.fullmatch, cells))):
-            pairs = {match[1]: float(match[2]) for match in found if match}
+        if "," in "".join(cells) and any(found := list(map(_WEIGHTED.fullmatch, cells))):
+            pairs = dict(
+                (match[1], float(match[2])) if match else (cell, 1.0)
+                for cell, match in zip(cells, found, strict=True)
+            )
             blocks[at] = pairs if counts else list(pairs)
             notes += [] if counts else ["left out the members' weights"]
     return blocks

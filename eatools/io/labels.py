@@ -39,13 +39,14 @@ from eatools.samples import (
     missing_label,
     partitions,
     reading,
+    settings_in,
     thinned,
     with_elements,
     with_plain_weights,
 )
 
 # Subclusters ("0,1", "2_1", "3b") and padded numbers stand beside plain numbers in real tables.
-_NUMBERED = re.compile(r"\d+(?:[,_-]\d{1,2})*[a-z]?|-\d+")
+_NUMBERED = re.compile(r"\d{1,3}(?:[,_-]\d{1,2})+[a-z]?|\d+[a-z]?|-\d+")
 
 
 def read_labels(
@@ -101,7 +102,8 @@ def read_labels(
     column = weights if isinstance(weights, str) and not os.path.isfile(weights) else None
     side, names = axis_or_names(elements)
     said = Said("labels", None, side, columns, variable, column, names)
-    sources, arrays, notes, vocabulary = with_chain_files(each_source(path)), [], [], []
+    sources, arrays, notes = with_chain_files(each_source(path)), [], []
+    vocabulary: list[Any] = []
     for source, index in sources:
         with naming(source):
             try:
@@ -241,6 +243,8 @@ def _joined(arrays: list[xr.DataArray], sources: list[Source]) -> xr.DataArray:
         samples[DRAW] = samples[DRAW].fillna(counted).astype(int) if DRAW in samples else counted
     elif len(samples) == len(files) and not samples[SAMPLE].is_unique:
         samples[SAMPLE] = [os.path.basename(source_name(source)) for source in sources]
+        for name, (_, values) in settings_in(pd.Index(samples[SAMPLE])).items():
+            samples[name] = samples.get(name, values)
     if not samples[SAMPLE].is_unique:
         samples[SAMPLE] = samples.index
     values = np.concatenate([array.reindex({ELEMENT: everyone}).values for array in arrays])

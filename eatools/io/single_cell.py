@@ -62,7 +62,7 @@ def from_anndata(
     if not table.columns.is_unique:
         coords[SAMPLE] = np.arange(table.shape[1])
     # Categories are looked up once each, and not once for each cell.
-    positions, vocabulary = np.empty(table.shape[::-1], np.float32), []
+    positions, vocabulary = np.empty(table.shape[::-1], np.float32), list[Any]()
     for row, (name, column) in zip(positions, table.items(), strict=True):
         codes, found = pd.factorize(column)
         if found.dtype.kind == "f" and (found % 1 != 0).any():

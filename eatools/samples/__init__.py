@@ -40,6 +40,7 @@ from eatools.samples.layout import membership_layout as membership_layout
 from eatools.samples.layout import name_rows as name_rows
 from eatools.samples.layout import reading as reading
 from eatools.samples.layout import role as role
+from eatools.samples.layout import settings_in as settings_in
 from eatools.samples.layout import with_plain_weights as with_plain_weights
 from eatools.samples.long import from_long
 from eatools.samples.membership import from_membership

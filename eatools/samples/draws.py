@@ -96,6 +96,8 @@ def _named_arrays(
     found = {name: np.asarray(array) for name, array in arrays.items()}
     if not found or not all(array.ndim and array.size for array in found.values()):
         raise ValueError("expected arrays with an axis of draws, but one is empty or a scalar")
+    # A plate that is not the innermost leaves a last axis of length 1.
+    found = {name: x[..., 0] if x.shape[2:][-1:] == (1,) else x for name, x in found.items()}
     if chains is None:
         chains = _has_chains(found, variable)
     leading = (CHAIN, DRAW) if chains else (DRAW,)

@@ -19,7 +19,7 @@ BLOCK_NAME = "block_name"
 RECURRENCE_BASE = "recurrence_base"
 
 
-def prefixed(name: str, taken: Container[str] = (), prefix: str = "element_") -> str:
+def prefixed(name: str, taken: Container[object] = (), prefix: str = "element_") -> str:
     """Rename a user's coordinate whose name a result needs, to a name that is not ``taken``."""
     name = prefix + name
     return prefixed(name, taken, prefix) if name in taken else name

@@ -21,6 +21,7 @@ from eatools.samples.layout import (
     either_way_round,
     label_layout,
     reading,
+    settings_in,
     side_by_axes,
     with_plain_weights,
 )
@@ -63,6 +64,7 @@ def oriented(table: Any, elements: Elements, said: Said) -> xr.DataArray:
         if names is not None:
             said.elements = "rows" if _in_rows(table, names) else "columns"
         array = _by_axes(table, said.elements).assign_attrs(getattr(table, "attrs", {}))
+        array = array.assign_coords(settings_in(array.get_index(SAMPLE)) | dict(array.coords))
     return with_elements(array, names)
 
 
@@ -145,9 +147,14 @@ def _rectangular(table: Any) -> np.ndarray | pd.DataFrame:
         return pd.DataFrame([pd.Series(row) for row in table.values()]).set_axis(names)
     if isinstance(table, str | bytes | Mapping | Set) or not isinstance(table, Sequence):
         hint = "; read_labels reads files" if isinstance(table, str) else ""
+        if isinstance(table, Mapping):
+            hint = '; pass pd.DataFrame of it, with elements="rows" if its keys name clusterings'
         raise TypeError(f"expected a table of labels, not {type(table).__name__}{hint}")
     if table and all(map(_is_named, table)):  # matched by element name
-        return pd.DataFrame(table).reset_index(drop=True)
+        names = pd.Index([getattr(row, "name", None) for row in table], tupleize_cols=False)
+        told_apart = names.inferred_type == "string" and names.is_unique and not names.hasnans
+        frame = pd.DataFrame(table).reset_index(drop=True)
+        return frame.set_axis(names.rename(SAMPLE)) if told_apart else frame
     lengths = [
         len(row) if isinstance(row, Sized) and not isinstance(row, str) else 1 for row in table
     ]

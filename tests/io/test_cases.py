@@ -58,6 +58,8 @@ def test_coda(given):
         ("run2_index.txt", "run2_chain{}.txt"),
         ("codaIndex.txt", "coda{}.txt.gz"),
         ("a.ind", "a{}.out"),
+        ("a-index.txt", "a-chain-{}.txt"),
+        ("index_fit.txt", "chain{}_fit.txt"),
     ],
 )
 def test_coda_of_several_variables_and_chains(tmp_path, index, chain):
@@ -197,7 +199,17 @@ def test_names_that_r_has_mangled(read):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["chain{c}.z.{i}.", "chain:{c}.z[{i}]", "{c}.z[{i}]", "X{c}.z.{i}.", "z.{i}.{again}"]
+    "pattern",
+    [
+        "chain{c}.z.{i}.",
+        "chain:{c}.z[{i}]",
+        "{c}.z[{i}]",
+        "X{c}.z.{i}.",
+        "z.{i}.{again}",
+        "z[{i}].chain{c}",
+        "run{c}.z[{i}]",
+        "z[{i}]",
+    ],
 )
 def test_chains_side_by_side(read, pattern):
     frame = pd.read_csv(CASES / "r_chains_side_by_side.csv", index_col=0)
@@ -412,3 +424,126 @@ def test_one_file_for_each_subset():
     tables = [file(",x,y\na,1,0\nb,1,1\nc,,\n"), file(",x\nc,1\nb,0\n")]
     z = ea.read_membership(tables, missing="unobserved")
     assert z["observed"].values.tolist() == [[True, True, False], [False, True, True]]
+
+
+def test_a_coda_index_of_any_name(tmp_path):
+    pair = [tmp_path / "names.txt", tmp_path / "values.txt"]
+    for source, path in zip(("CODAindex.txt", "CODAchain1.txt"), pair, strict=True):
+        shutil.copy(CASES / "coda" / source, path)
+    assert ea.read_labels(pair).shape[:2] == (8, 4)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[0, 1, 2] * 4, [1] * 4 + [2] * 4 + [3] * 4, [15, 10, 30, 10] * 3, ["2024-01-01"] * 12],
+)
+def test_a_setting_is_known_by_its_values(read, values):
+    with pytest.raises(ValueError, match=r"'gamma'.*columns="):
+        read(DRAWS.assign(gamma=values))
+
+
+def test_labels_that_change_only_from_chain_to_chain_are_no_setting(read):
+    frame = DRAWS.iloc[np.repeat([0, 1, 2], 20)].assign(ash=np.repeat([0, 1, 2], 20))
+    assert names(read(frame.reset_index(drop=True), elements="columns")) == list(DRAWS.columns)
+
+
+def test_settings_of_subsampled_runs_and_of_names(read, tmp_path):
+    frame = DRAWS.mask(np.eye(12, 4, dtype=bool))
+    frame = frame.assign(k=frame.nunique(axis=1), n_neighbors=[10, 30] * 6)
+    z = read(frame, missing="unobserved")
+    assert (z["k"].values == frame["k"]).all() and z["n_neighbors"].values[1] == 30
+    runs = [pd.Series([1, 1, 2], [5, 1, 3], name="k2"), pd.Series([1, 2, 3], [0, 1, 5], name="k3")]
+    for run in runs:
+        run.rename(None).to_csv(tmp_path / f"{run.name}.csv")
+    for z in (
+        ea.from_labels(runs, missing="unobserved"),
+        ea.read_labels(sorted(tmp_path.iterdir()), missing="unobserved"),
+    ):
+        assert z["k"].values.tolist() == [2, 3]
+        assert z["observed"].sum("sample").values.tolist() == [2, 2, 1, 1]
+
+
+def test_counters_in_a_table_that_was_turned_round(read):
+    z = read(DRAWS.assign(chain=[0, 1] * 6, seed=range(40, 52)).T, elements="rows")
+    assert (names(z), partitions(z)) == (list(DRAWS.columns), partitions(DRAWS))
+    assert z["seed"].values.tolist() == list(range(40, 52))
+
+
+def test_methods_with_numbered_titles_are_asked_about(read):
+    frame = pd.DataFrame((RANDOM.integers(0, 3, (60, 1)) + np.arange(3)) % 3).add_prefix("V")
+    with pytest.raises(ValueError, match="either way round"):
+        read(frame)
+
+
+def test_a_long_table_is_refused(read):
+    long = pd.DataFrame(DRAWS.to_numpy()).melt(var_name="item", ignore_index=False)
+    with pytest.raises(ValueError, match="from_long"):
+        read(long.reset_index(names="draw"))
+
+
+@pytest.mark.parametrize("pattern", ["z[{}]", "z_{}"])
+def test_a_variable_with_other_subscripts(read, pattern):
+    titles = [pattern.format(x) for x in (DRAWS.columns if "[" in pattern else range(4))]
+    assert names(read(DRAWS.set_axis(titles, axis=1).assign(K=3), variable="z")) == titles
+
+
+def test_variational_means_of_an_old_cmdstan():
+    text = "# method = variational\nlp__,z.1,z.2\n0,1,2\n0,1,1\n0,2,2\n"
+    assert partitions(ea.read_labels(file(text))) == [[0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("name", "front"),
+    [
+        ("a.2.Q", ""),
+        ("a_q", "i{0} 1 "),
+        ("a.txt", "{0} i{0} (0) 1 : "),
+        ("a.indivq", "{0} {0} (0) 1 : "),
+    ],
+)
+@pytest.mark.parametrize("share", [1, 0.97])
+def test_shares_as_structure_writes_them(tmp_path, name, front, share):
+    rows = [f"{share:.3f} {1 - share:.3f}"] * 2 + [f"{1 - share:.3f} {share:.3f}"] * 2
+    rows[1] = "0.600 0.400" if name == "a.txt" else rows[1]
+    (tmp_path / name).write_text("".join(f"{front.format(n)}{x}\n" for n, x in enumerate(rows, 1)))
+    z = ea.read_labels(tmp_path / name)
+    assert (partitions(z), z["k"].item()) == ([[0, 0, 1, 1]], 2)
+
+
+def test_margins_under_other_names():
+    table = pd.crosstab(pd.Series(list("aabbc")), pd.Series(list("xyyzz")), margins=True)
+    for z in (ea.from_membership(table), ea.read_membership(file(table.to_csv()))):
+        assert blocks(z) == [{"a"}, {"a", "b"}, {"b", "c"}]
+    for other in (table.rename(index={"All": "n"}), table.rename(columns={"All": "n"})):
+        with pytest.raises(ValueError, match="'n' is the sum of the others"):
+            ea.read_membership(file(other.to_csv()), counts=False)
+
+
+def test_weights_on_some_members_only():
+    z = ea.read_blocks(file("s\t\tA1,-1.5\tB2\nt\t\tA1\tC3,1e-05\n"), gmt=True)
+    assert blocks(z) == [{"A1", "B2"}, {"A1", "C3"}]
+
+
+def test_lists_that_stand_in_columns():
+    sets = {"repair": ["TP53", "ATM", "BRCA1"], "cycle": ["CDK2", "TP53"], "growth": ["MYC"]}
+    frame = pd.DataFrame({name: pd.Series(genes) for name, genes in sets.items()})
+    with pytest.raises(ValueError, match="header=True if so"):
+        ea.read_blocks(file(frame.to_csv(index=False)))
+    for z in (
+        ea.read_blocks(file(frame.to_csv())),
+        ea.read_blocks(file(frame.to_csv(index=False)), header=True),
+    ):
+        assert blocks(z) == list(map(set, sets.values()))
+    z = ea.read_blocks(file(frame.iloc[:, ::-1].to_csv(index=False)), elements="sets")
+    assert names(z) == list(sets)[::-1]
+
+
+def test_half_of_a_similarity_matrix(read):
+    frame = pd.read_csv(CASES / "similarity.csv", index_col=0)
+    for hidden in (np.eye(len(frame)), np.tri(len(frame), k=-1)):
+        with pytest.raises(ValueError, match="similarity"):
+            read(frame.mask(hidden > 0))
+
+
+def test_draws_with_a_last_axis_of_one():
+    assert partitions(ea.from_posterior({"z": DRAWS.to_numpy()[..., None]})) == partitions(DRAWS)

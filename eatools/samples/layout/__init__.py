@@ -12,6 +12,7 @@ from eatools.samples.layout.plan import (
     label_layout,
     lists_genes,
     membership_layout,
+    settings_in,
     with_plain_weights,
 )
 from eatools.samples.layout.row_names import NAME_TITLE, drop_total_row, name_rows
@@ -56,6 +57,7 @@ __all__ = [
     "name_rows",
     "reading",
     "role",
+    "settings_in",
     "side_by_axes",
     "with_plain_weights",
 ]

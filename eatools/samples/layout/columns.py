@@ -1,7 +1,7 @@
 """Choose a table's columns: by name or pattern, or as one variable of a sampler."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,8 +18,9 @@ Variable = dict[tuple[int, ...], int]  # subscripts -> column
 
 # z[1], Stan's z.1, and the z.1. that R's data frames make of z[1]
 _SUBSCRIPTED = re.compile(r"(.+?)(\[\d+(?:, ?\d+)*\]|(?:\.\.?\d+)+\.?)")
-_CHAIN_FIRST = re.compile(r"(?:chain[._: ]?(\d+)[._]|X?(\d+)\.(?=\D))(.+)", re.I)
-_CHAIN_LAST = re.compile(r"(.+[\].])\.(\d+)")  # as R and pandas tell repeated names apart
+_CHAIN_FIRST = re.compile(r"(?:(?:chain|run)[._: ]?(\d+)[._]|X?(\d+)\.(?=\D))(.+)", re.I)
+# R and pandas add .1 to a name that comes again.
+_CHAIN_LAST = re.compile(r"(.+[\].](?=\.)|.+(?=[._]chain))(?:\.|[._]chain[._:]?)(\d+)", re.I)
 _ASSAY = re.compile(r"\w*snn_(?=res\.)")  # Seurat has put this before res.0.5 since version 3
 
 
@@ -75,6 +76,7 @@ def split_chains(table: Table) -> dict[int, list[int]]:
     Returns, for each chain, the columns that match those held; nothing if there is one chain.
     """
     chains: dict[int, dict[str, int]] = defaultdict(dict)
+    seen = Counter[str]()
     prefixed = all(map(_CHAIN_FIRST.fullmatch, table.held))
     for at, title in zip(table.columns.tolist(), table.held, strict=True):
         if prefixed and (match := _CHAIN_FIRST.fullmatch(title)):
@@ -82,14 +84,17 @@ def split_chains(table: Table) -> dict[int, list[int]]:
         elif match := _CHAIN_LAST.fullmatch(title):
             chains[int(match[2])][match[1]] = at
         else:
-            chains[0][title] = at
+            seen[title] += 1  # R's cbind just repeats the names
+            chains[seen[title] - 1][title] = at
     first, *others = chains.values()
     shared = [name for name in first if all(name in chain for chain in others)]
     arrays = {name for name in first if _SUBSCRIPTED.fullmatch(name)} if others else set()
     titled = prefixed and table.held[0].lower().startswith("chain")
     if not others or not (titled or arrays.intersection(shared)):
         return {}
-    if any(chain.keys() != first.keys() for chain in others) and prefixed:
+    if any(chain.keys() != first.keys() for chain in others) and (
+        prefixed or max(seen.values(), default=0) > 1
+    ):
         raise ValueError("the chains stand side by side, but they do not have the same columns")
     for name in shared:
         table.headings[first[name]] = name
@@ -126,6 +131,10 @@ def sampler_variable(table: Table, ndim: int) -> Variable:
         variable = _only_fitting(table, variables, ndim, plain)
         if rest := [name for name in variables if name != variable and not name.endswith("__")]:
             table.notes.append(f"left out the variable{'s' * (len(rest) > 1)} {listed(rest)}")
+    if variable not in variables and ndim == 1:  # ArviZ's z[alder], or z_1
+        own = re.compile(rf"{re.escape(variable)}(\[[^,]+\]|_+\d+)").fullmatch
+        if named := [at for at in table.columns.tolist() if own(table.headings[at])]:
+            return {(place,): at for place, at in enumerate(named)}
     if variable not in variables:
         raise ValueError(
             f"no variable is named {variable!r}; there are {listed(variables, 20) or 'none'}"

@@ -11,22 +11,32 @@ from eatools._checks import listed
 from eatools._errors import InputError, Keyword
 from eatools.samples.layout.columns import is_plainly_sampled, named_outright
 from eatools.samples.layout.row_names import TOTAL, UNNAMED, first_column_question, is_total
-from eatools.samples.layout.table import Table, are_fractions, distinct, family, is_count, is_whole
+from eatools.samples.layout.table import (
+    FrameTable,
+    Table,
+    are_fractions,
+    distinct,
+    family,
+    is_count,
+    is_whole,
+)
 from eatools.samples.names import CHAIN, DRAW, WEIGHT
 
 LOG_WEIGHT = "log_weight"  # until all files are joined, and can share one scale
 # Each group is the name of the coordinate that such a column becomes.
 _ROLE = re.compile(
-    r"(?P<k>k|n(?:um)?[._ ]?(?:clusters|components))|\.?(?:(?P<chain>chain)"
-    r"|(?P<draw>iter|iteration|draw|sweep|step)|(?P<resolution>res|resolution)"
-    r"|(?P<seed>(?:random[._ ]?)?seed|random[._ ]?state)|(?P<method>method|algorithm)"
-    r"|(?P<run>run|rep|replicate|repeat|repetition|restart|trial|fold|bootstrap)"
-    r"|(?P<none>sample|id|idx|index|level_\d|row|(?-i:[Nn]o)\.?|#))"
+    r"(?P<k>k|n(?:um)?[._ ]?(?:clust(?:ers)?|components))|(?:\.|mcmc[._ ]?)?(?:"
+    r"(?P<chain>chains?|(?-i:walker))|(?P<draw>iter|iterations?|draw|sweep|step|epoch)"
+    r"|(?P<seed>(?:r|rng|rand|random)?[._ ]?seeds?|random[._ ]?state)"
+    r"|(?P<resolution>res|resolution)|(?P<method>method|algorithm)"
+    r"|(?P<run>run|rep|replica|replicate|repeat|repetition|restart|trial|fold|bootstrap|init"
+    r"|simulation|subsample|resample|imputation|(?-i:sim|boot|particle))"
+    r"|(?P<none>sample|id|idx|index|level_\d|row|#|(?-i:[Nn]o\.?|n_[a-z]{4,}|thin)))"
     r"(?:__|[._ ]?(?:id|idx|index|no|num|number))?",
     re.I,
 )
-_WEIGHT = re.compile(r"\.?(log[._ ]?w|(log[._ ]?)?weights?)", re.I)
-_LOGARITHM = re.compile(r"(.*[._ ])?(log|ln)([._ ].*|w|weights?)?|lw", re.I)
+_WEIGHT = re.compile(r"\.?(log[._ ]?w|(log[._ ]?)?weights?|(?-i:count|freq|frequency))", re.I)
+_LOGARITHM = re.compile(r"(.*[._ ])?(log|ln)([._ ].*|w|weights?|lik.*|p|prob)?|l(w|weights?)", re.I)
 _TIME = re.compile(r"t|(time|day|hour|minute|week|month|year|step).*", re.I)
 
 
@@ -44,7 +54,7 @@ def _question(table: Table, at: int, doubt: str) -> InputError:
 
 def _titled(table: Table) -> dict[int, str]:
     """Give the role of each column whose title announces one, unless it was asked for by name."""
-    held, found, exempt = table.held, {}, named_outright(table)
+    held, found, exempt = table.held, dict[int, str](), named_outright(table)
     # K is a sampler's own variable, and beside J a letter like any other.
     if is_plainly_sampled(table) or any(x in ("j", "J") or x.endswith(".1") for x in held):
         exempt |= {"k", "K"}
@@ -60,6 +70,7 @@ def _titled(table: Table) -> dict[int, str]:
 def take_counters(table: Table) -> dict[str, np.ndarray]:
     """Turn the columns whose titles and values show them to be bookkeeping into coordinates."""
     found, taken = _titled(table), {}
+    unchosen = table.said.columns is None and table.said.variable is None
     if table.name_column is not None and (name := role(table.names.name)):
         taken[table.name_column] = name
     in_company = len({*found.values(), *map(role, table.names.names)} - {"none", None}) > 1
@@ -68,21 +79,42 @@ def take_counters(table: Table) -> dict[str, np.ndarray]:
         plain = is_plainly_sampled(table) or (in_company and name in (CHAIN, DRAW, "k"))
         if others.size and (plain or _is_bookkeeping(table, at, name, others)):
             taken[at] = name
-        elif table.said.columns is None and not are_fractions(table.probe()).any():
+        elif unchosen and not are_fractions(table.probe()).any():
             raise _question(table, at, "may describe the samples or be an element")
     # Levels of an index stand together in front, and may have any title.
     ahead = others[others < max(taken, default=0)]
-    if table.said.columns is None and 0 < len(ahead) < min(4, len(others) - 1, len(table.rows) - 2):
+    if unchosen and 0 < len(ahead) < min(4, len(others) - 1, len(table.rows) - 2):
         levels = [pd.Series(table.cells(at)).value_counts() for at in ahead]
         if all(len(counts) > counts.nunique() == 1 for counts in levels) and not is_plainly_sampled(
             table
         ):
             raise _question(table, ahead[0], "may describe the samples or be an element")
-    titles = listed(table.headings[at] for at in taken)
+    titles = listed(table.headings[at] or f"column {at + 1}" for at in taken)
     table.drop_columns(list(taken), f"took {titles} to describe the samples")
+    for at, name in taken.items():
+        if name == "none" and table.headings[at].startswith("n_"):  # a setting of its own name
+            taken[at] = table.headings[at]
     coords = {name: _values(table, at) for at, name in reversed(taken.items()) if name != "none"}
     if CHAIN in coords and DRAW not in coords:
         coords[DRAW] = pd.Series(coords[CHAIN]).groupby(coords[CHAIN]).cumcount().to_numpy()
+    return coords
+
+
+def take_counter_rows(table: Table) -> dict[str, np.ndarray]:
+    """Do as :func:`take_counters` for a table that has been turned round."""
+    names = table.names.tolist() if table.names.inferred_type == "string" else []
+    found = [row for row, name in enumerate(names) if name[-1:].islower() and _ROLE.fullmatch(name)]
+    if not found or table.said.columns is not None:
+        return {}
+    rows = np.union1d(found, range(min(len(names), 200)))
+    frame = pd.DataFrame(
+        table.cells_at(table.rows[rows], table.columns).T, columns=table.names[rows]
+    )
+    turned = FrameTable(frame, table.said)
+    turned.marks, turned.across = table.marks, "row"
+    coords = take_counters(turned)
+    unwanted = np.isin(range(len(names)), np.delete(rows, turned.columns))
+    table.drop_rows(unwanted, f"the rows {listed(table.names[unwanted])}, which describe samples")
     return coords
 
 
@@ -101,11 +133,15 @@ def _values(table: Table, at: int) -> np.ndarray:
 def _is_bookkeeping(table: Table, at: int, name: str, others: np.ndarray) -> bool:
     """Counters and settings are unlike the labels, or else balanced or sorted."""
     values, cells = _values(table, at), table.cells_at(table.top, others)
-    if len(table.headings[at]) == 1 and values.dtype.kind == "i":  # k must count the clusters
-        spare = values[: len(cells)] - list(map(len, map(set, cells)))
-        return not spare.any() or (
-            spare.min() >= 0 and len(set(values)) > 3 and (np.diff(values) >= 0).all()
-        )
+    if name == "k" and values.dtype.kind == "i":  # it counts the clusters, or caps them
+        found = [len({x for x in row if not pd.isna(x)} - table.marks) for row in cells]
+        spare = values[: len(cells)] - found
+        rising = len(set(values)) > 3 and (np.diff(values) >= 0).all()
+        mostly = len(spare) > 5 and np.median(spare) == 0
+        if not spare.any() or (spare.min() >= 0 and (rising or mostly)):
+            return True
+        if len(table.headings[at]) == 1:
+            return False
     if values.dtype.kind == "i":
         unlike = values.min() > np.nanmax(table.numbers_at(table.top, others), initial=-np.inf)
     else:
@@ -121,6 +157,10 @@ def take_weights(table: Table) -> dict[str, np.ndarray]:
     if (title := table.said.weights or ".log_weight") in held:
         at, logarithms = table.columns[held.index(title)], bool(_LOGARITHM.fullmatch(title))
         table.drop_columns([at], f"took {'log ' * logarithms}weights from {table.column(at)}")
+        if not logarithms and (table.numbers(at) < 0).any():
+            raise ValueError(
+                f"{table.column(at)} has negative weights; call it log_weight if they are logs"
+            )
         return {LOG_WEIGHT if logarithms else WEIGHT: table.numbers(at)}
     if table.said.weights is not None:
         what = "column" if table.in_memory else "file or column"
@@ -154,10 +194,16 @@ def drop_margins(table: Table) -> None:
             table.drop_columns([at], f"left out {table.column(at)}{', of totals' * bool(total)}")
         elif not binary and table.said.columns is None:
             raise _question(table, at, "may be a total or a counter, but its values do not show it")
-    if table.said.columns is None and min(len(table.columns), len(table.rows)) > 3:
-        at = table.columns[largest := np.nansum(table.probe(), axis=0).argmax()]
-        if table.numbers(at).max() > 1 and table.strangers()[largest] and adds_up(at):
-            raise _question(table, at, "is the sum of the others")
+    if table.said.columns is not None or min(len(table.columns), len(table.rows)) < 3:
+        return
+    at = table.columns[largest := np.nansum(table.probe(), axis=0).argmax()]
+    if table.numbers(at).max() > 1 and table.strangers()[largest] and adds_up(at):
+        raise _question(table, at, "is the sum of the others")
+    if table.names.dtype == object:
+        values = np.nan_to_num(table.numbers_at(table.rows, table.columns[:50]))
+        if values[-1].max() > 1 and np.allclose(values.sum(axis=0), 2 * values[-1]):
+            problem = f"the row {table.names[-1]!r} is the sum of the others"
+            raise ask(problem, "; remove it, or keep it with {}", Keyword("columns", "*"))
 
 
 def check_no_counter(table: Table, first_only: bool = False) -> None:
@@ -173,7 +219,7 @@ def check_no_counter(table: Table, first_only: bool = False) -> None:
     lone[0] &= said.index is not False
     n_rows, values = len(values), np.nan_to_num(values, posinf=0, neginf=0)
     highest, steps = values.max(axis=0), np.diff(values, axis=0)
-    unique = (np.diff(np.sort(values, axis=0), axis=0) > 0).all(axis=0)
+    unique: Any = (np.diff(np.sort(values, axis=0), axis=0) > 0).all(axis=0)
     even = unique & (steps == steps[0]).all(axis=0)
     suspects = (
         lone & (even | (highest >= np.sort(highest)[-3:][0])) & ~are_fractions(values).any(axis=0)
@@ -192,7 +238,34 @@ def check_no_counter(table: Table, first_only: bool = False) -> None:
                 table, table.columns[at], f"{_start(column)} looks like a counter or an id"
             )
     if said.kind == "labels" and table.has_header:
+        _check_no_setting(table, lone, values)
         _check_no_stranger(table, lone, ~values.any(axis=0))
+
+
+def _check_no_setting(table: Table, lone: np.ndarray, values: np.ndarray) -> None:
+    """Ask about a column that goes through a few values as a loop would, or lies far above all.
+
+    Labels can be that regular, as in stacked chains, but then so are those of other elements.
+    """
+    n_rows, n_columns = values.shape
+    if n_rows < 4 or n_columns < 3 or are_fractions(values).any():
+        return
+    changes = np.count_nonzero(np.diff(values, axis=0), axis=0)
+    highest = values.max(axis=0)
+    chance = (values[1:] == values[:-1]).mean()  # that a label is the one above it
+    for at in np.flatnonzero(lone & (changes > 0))[:200]:
+        codes, levels = pd.factorize(values[:, at])
+        stay = max(int(codes.astype(bool).argmax()), 1)
+        looped = (codes == np.arange(n_rows) // stay % len(levels)).all()
+        if looped:
+            stays = n_rows - 1 - changes[at]
+            odds = chance**stays * ((1 - chance) / max(len(levels) - 1, 1)) ** changes[at]
+            mates = ((values == values[:, [at]]).mean(axis=0) > 0.7).sum() - 1
+            stacked = mates or (stay > 1 and chance > 0.8)
+            looped = odds * n_columns < 1e-3 and len(levels) < n_rows and not stacked
+        if looped or levels.min() > 2 * np.delete(highest, at).max() + 1 > 1:
+            doubt = f"{_start(values[:, at])} looks like a setting or a counter"
+            raise _question(table, table.columns[at], doubt)
 
 
 def _check_no_stranger(table: Table, lone: np.ndarray, wordy: np.ndarray) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from eatools._asking import ask
-from eatools._checks import check_choice, listed
+from eatools._checks import check_choice, counted, listed
 from eatools._errors import InputError, Keyword
 from eatools.samples.assemble import index_coords
 from eatools.samples.elements import positions_of
@@ -17,12 +17,18 @@ from eatools.samples.layout import counters
 from eatools.samples.layout.columns import matching, sampler_variable, split_chains
 from eatools.samples.layout.row_names import name_rows, row_numbers
 from eatools.samples.layout.sides import SIDES, check_one_kind, side_of_elements
-from eatools.samples.layout.table import FrameTable, Said, Table, are_fractions
+from eatools.samples.layout.table import FrameTable, Said, Table, are_fractions, distinct
 from eatools.samples.names import BLOCK, CHAIN, DRAW, ELEMENT, SAMPLE, WEIGHT
 from eatools.samples.shares import sum_to_one
 
-_SETTINGS = {"k": "k|kmeans|sc3", "resolution": "res|resolution|leiden_|louvain_", "seed": "seed"}
+_SETTINGS = {
+    "k": "k|kmeans|sc3",
+    "resolution": "res|resolution|(?:leiden|louvain)_r?",
+    "seed": "seed",
+}
 _MATRIX_CELL = re.compile(r"lp__|.+(\[\d+, ?\d+\]|\.\d+\.+\d+\.)")
+_LONG_ELEMENT = re.compile(r"\.?(element|variable|item|cell|gene|obs|node|i)([._ ]?id)?", re.I)
+_LONG_LABEL = re.compile(r"\.?(label|cluster|value|block)", re.I)
 _ANNOTATION = re.compile(  # Roary's and Panaroo's
     r"non-unique gene name|annotation|no\. (isolates|sequences)|avg sequences per isolate|qc"
     r"|(genome|order within|accessory|accessory order with) fragment|(min|max|avg) group size nuc",
@@ -59,6 +65,7 @@ def label_layout(table: Table) -> Layout:
     if said.variable is not None and (said.columns is not None or said.elements == "rows"):
         keywords = Keyword("variable"), Keyword("columns"), Keyword("elements", "rows")
         raise ask("", "{} cannot be combined with {} or {}", *keywords)
+    _check_not_long(table)
     _find_names(table, "columns")
     if layout := _as_shares(table):
         return layout
@@ -68,8 +75,9 @@ def label_layout(table: Table) -> Layout:
         raise InputError(Keyword("weights", said.weights), " names no file, and rows are elements")
     if said.columns is None:
         check_one_kind(table)
+    about = {name: (SAMPLE, values) for name, values in counters.take_counter_rows(table).items()}
     _choose_columns(table)
-    return Layout((ELEMENT, SAMPLE), _samples(table.column_names) | _elements(table, True))
+    return Layout((ELEMENT, SAMPLE), _samples(table.column_names) | about | _elements(table, True))
 
 
 def clustering_columns(frame: pd.DataFrame, columns: Any) -> tuple[np.ndarray, dict[Any, Any]]:
@@ -90,7 +98,7 @@ def membership_layout(table: Table) -> Layout:
         return _draws(table, 2)
     if said.kind == "membership" and (layout := _as_shares(table)):
         return layout
-    notes = [at for at in table.columns if _ANNOTATION.fullmatch(table.headings[at])]
+    notes = [at for at in table.columns.tolist() if _ANNOTATION.fullmatch(table.headings[at])]
     if said.columns is None and any(np.isnan(table.numbers(at)).all() for at in notes):
         table.drop_columns(notes, f"left out the annotation {listed(table.titles[notes], 3)}")
     counters.drop_margins(table)
@@ -102,6 +110,20 @@ def membership_layout(table: Table) -> Layout:
     blocks = index_coords(table.column_names if side == "rows" else table.names, BLOCK)
     dims = (ELEMENT, BLOCK) if side == "rows" else (BLOCK, ELEMENT)
     return Layout(dims, _elements(table, side == "rows") | blocks)
+
+
+def _check_not_long(table: Table) -> None:
+    """Refuse a table with a row for each element in each sample."""
+    titles = table.headings if table.said.columns is None and len(table.columns) < 7 else []
+    names = [at for at, title in enumerate(titles) if _LONG_ELEMENT.fullmatch(title)]
+    if names and any(map(_LONG_LABEL.fullmatch, titles)) and len(titles) > 2:
+        counts = pd.Series(table.cells(names[0])).value_counts()
+        if counts.min() > 1 < len(counts) and table.said.elements is None:
+            problem = (
+                f"this looks like a long table, in which {titles[names[0]]!r} names the elements"
+            )
+            advice = "; pivot it to a column for each, or use from_long. If it is not, say {}"
+            raise ask(problem, advice, Keyword("columns", "*"))
 
 
 def _find_names(table: Table, usual_side: str | None) -> None:
@@ -137,29 +159,46 @@ def _choose_columns(table: Table) -> None:
         table.columns = matching(table)
 
 
+def _check_no_similarities(table: Table) -> None:
+    corner = table.numbers_at(table.rows[:50], table.columns[:50])
+    fractions, said = are_fractions(corner).any(), table.said
+    symmetric = np.allclose(corner, corner.T, equal_nan=True)
+    named = row_numbers(table) is None and list(map(str, table.names)) == table.held
+    whole_too = symmetric and said.kind == "labels" and said.elements is None and len(corner) > 2
+    plain_diagonal = set(np.nan_to_num(corner.diagonal())) in ({0}, {1})
+    if (named and (fractions or whole_too)) or (symmetric and fractions and plain_diagonal):
+        raise ValueError(
+            "this is a similarity or distance matrix, not clusterings. Give the clusterings "
+            "that it came from, or cluster it with scipy.cluster.hierarchy.linkage and pass "
+            "the result to eatools.from_linkage"
+        )
+
+
 def _as_shares(table: Table) -> Layout | None:
     """Recognise the two tables of fractions that users bring: admixture shares and similarities."""
     said = table.said
-    if said.columns is not None or said.variable is not None or len(table.columns) < 2:
+    if said.columns is not None or said.variable is not None:
         return None
-    corner = table.numbers_at(table.rows[:50], table.columns[:50])
-    fractions = are_fractions(corner).any()
-    if len(table.rows) == len(table.columns) and np.allclose(corner, corner.T):
-        named = row_numbers(table) is None and list(map(str, table.names)) == table.held
-        whole_too = said.kind == "labels" and said.elements is None and len(corner) > 2
-        if (named and (fractions or whole_too)) or (
-            fractions and set(corner.diagonal()) in ({0}, {1})
-        ):
-            raise ValueError(
-                "this is a similarity or distance matrix, not clusterings. Give the clusterings "
-                "that it came from, or cluster it with scipy.cluster.hierarchy.linkage and pass "
-                "the result to eatools.from_linkage"
-            )
-    if not fractions or said.elements == "columns" or not sum_to_one(table.probe()).all():
+    if len(table.rows) == len(table.columns) > 1 and not said.shares:
+        _check_no_similarities(table)
+    # STRUCTURE puts a number, a name, the missing data, a population and a colon in front.
+    led = not table.has_header and (said.shares or table.name_column is not None)
+    led = led or (not table.has_header and ":" in table.cells_at(table.rows[:1], table.columns[:6]))
+    probe = table.probe()
+    starts = [at for at in range(6 if led else 1) if sum_to_one(probe[:, at:]).all()]
+    if not starts or said.elements == "columns":
         return None
-    if not (sound := sum_to_one(table.numbers_at(table.rows, table.columns))).all():
+    front, columns = np.split(table.columns, starts[:1])
+    shares = table.numbers_at(table.rows, columns)
+    if not said.shares and (len(columns) < 2 or not are_fractions(shares).any()):
+        return None
+    if not (sound := sum_to_one(shares)).all():
         line = table.lines[table.rows[sound.argmin()]]
         raise ValueError(f"the shares on line {line} do not sum to 1, as those above do")
+    names = [cells for at in front[:2] if distinct(cells := table.cells(at))]
+    if names and table.name_column is None:
+        table.names = pd.Index(names[-1])
+    table.drop_columns(list(front), f"left out {counted(len(front), 'column')} before the shares")
     table.notes.append("put each element in the cluster of its largest share")
     coords = _elements(table, True) | {SAMPLE: [0], "k": (SAMPLE, [len(table.columns)])}
     return Layout((ELEMENT, SAMPLE), coords, shares=True)
@@ -168,7 +207,7 @@ def _as_shares(table: Table) -> Layout | None:
 def _draws(table: Table, ndim: int) -> Layout:
     """Lay out a table whose rows are samples, of a vector of labels or of a feature matrix."""
     if len(flags := np.flatnonzero(np.isin(table.headings, ["lp__", "log_p__", "log_g__"]))) == 3:
-        means = ~table.numbers_at(table.rows, flags).any(axis=1)
+        means: Any = ~table.numbers_at(table.rows, flags).any(axis=1)
         table.drop_rows(means & ~means.all(), "the row of variational means")
     about = counters.take_weights(table) | counters.take_counters(table)
     numbers, free = row_numbers(table), table.said.columns is None or ndim == 2
@@ -215,12 +254,18 @@ def _elements(table: Table, by_rows: bool) -> dict[Any, Any]:
 
 
 def _samples(names: pd.Index) -> dict[Any, Any]:
-    """Name the samples, and keep a setting that their names hold, as k2 or res.0.5 do."""
+    """Name the samples, and keep the settings that their names hold."""
     coords = _axis(names, SAMPLE)
     if (setting := counters.role(names.name)) not in (None, "none"):
         coords[setting] = coords[SAMPLE]
+    return coords | settings_in(names)
+
+
+def settings_in(names: pd.Index) -> dict[Any, Any]:
+    """Give the settings that all samples' names hold, as k2 or res.0.5 do."""
+    coords = {}
     for setting, words in _SETTINGS.items() if names.inferred_type == "string" else ():
-        pattern = rf"(?i)(?:^|[._ ])(?:{words})[._= ]?(\d+(?:\.\d+)?)(?:$|[_ ]\D)"
+        pattern = rf"(?i)(?:^|[._ -])(?:{words})[._= ]?(\d+(?:\.\d+)?)(?:$|[._ -]\D)"
         if not (values := names.str.extract(pattern, expand=False)).hasnans:
             coords[setting] = (SAMPLE, pd.to_numeric(values).to_numpy())
     return coords

@@ -11,7 +11,7 @@ from eatools._labels import repeated_names
 from eatools.samples.layout.table import Table, distinct, family, is_count, is_whole
 
 UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1")
-TOTAL = re.compile(r"((grand|row)[._ ]?)?(totals?|sums?):?", re.I)
+TOTAL = re.compile(r"((grand|row|col)[._ ]?)?(totals?([._ ][a-z]+)?|sums?):?|(?-i:All)", re.I)
 _COUNTER = re.compile(
     r"#|index|level_0|row|(?-i:[Nn]o)\.?|#?\.?(sample|draw|iter(ation)?|sweep)s?", re.I
 )
@@ -89,9 +89,9 @@ def _column_of_names(table: Table) -> int | None:
         titled = [at for at in titled if _announces_names(table, at)]
         found = [at for at in titled if 2 * len(table.words(at)) > len(table.rows)]
         found = found if len(found) == 1 and distinct(table.cells(found[0])) else []
-    *numbers, at = [None, *numbers, *found]
-    table.drop_columns(numbers[1:], "left out a column of row numbers")
-    return at
+    numbers += found
+    table.drop_columns(numbers[:-1], "left out a column of row numbers")
+    return numbers[-1] if numbers else None
 
 
 def _numbers_rows(table: Table, at: int) -> bool:

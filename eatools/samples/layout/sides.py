@@ -21,7 +21,8 @@ _SAMPLE_AXES = {SAMPLE, DRAW, CHAIN}
 _CLUSTERING = re.compile(
     r"(.*[._ -])?(k[._-]?me(ans|doids)|pam|ward|leiden|louvain|h?dbscan|optics|spectral|gmm"
     r"|[mh]clust|hierarchical|agglomerative|average|complete|single|affinity|mean_?shift|walktrap"
-    r"|infomap|nmf|clust(ers?|ering)?|labels?|partition|method|run|seed|res|resolution)"
+    r"|infomap|nmf|clust(ers?|ering)?|labels?|partition|method|run|seed|res|resolution"
+    r"|algo|algorithm|solution|rater|annotator)"
     r"([._ =\d-].*)?|k[._=]?\d+",
     re.I,
 )
@@ -65,9 +66,10 @@ def side_of_elements(table: Table) -> str:
     clusterings = [title for at in chosen if _names_clustering(title := table.headings[at])]
     could_be_names = names.dtype.kind in "iu" or any(isinstance(name, str) for name in names)
     named = not side and not roles and could_be_names and row_numbers(table) is None
-    if len(chosen) == 1 < len(names) and (
-        clusterings or named or not (table.has_header or table.in_memory)
-    ):
+    # pandas and R save a vector under the titles 0 and x.
+    vector = not table.has_header or table.headings[chosen[0]] in ("0", "x")
+    untitled = vector and not table.in_memory
+    if len(chosen) == 1 < len(names) and (clusterings or named or untitled):
         return "rows"
     if named:
         evidence = f"the rows have names ({listed(names, 3)})"
@@ -84,7 +86,7 @@ def _columns_agree(table: Table) -> bool:
     """Say whether each column predicts the next, though the rows show no steady partition."""
     n_rows, n_columns = len(table.rows), len(table.columns)
     tall = n_rows >= 20 and 1 < n_columns <= min(50, n_rows // 4)
-    if not tall or not table.has_header or not table.strangers().any():
+    if not tall:
         return False
     cells = table.cells_at(table.rows[:: 1 + n_rows // 500], table.columns)
     codes = pd.factorize(cells.ravel(), use_na_sentinel=False)[0].reshape(cells.shape)
@@ -96,7 +98,12 @@ def _columns_agree(table: Table) -> bool:
 
     pairs = (pd.crosstab(*codes.T[at : at + 2]).to_numpy() for at in range(n_columns - 1))
     steady = together.max() > 0.6 and together.min() < 0.4
-    return not steady and all(max(gain(counts), gain(counts.T)) > 0.6 for counts in pairs)
+    # Draws keep two elements apart under three or more pairs of labels only from chain to chain.
+    restless = (codes[1:] != codes[:-1]).mean() > 0.4 and together.min() < 0.6
+    restless &= all((np.bincount(column) > 0.1 * len(codes)).sum() > 2 for column in codes.T)
+    if not (restless or (not steady and table.has_header and table.strangers().any())):
+        return False
+    return all(max(gain(counts), gain(counts.T)) > (0.7 if steady else 0.6) for counts in pairs)
 
 
 def check_one_kind(table: Table, metadata: bool = False) -> None:

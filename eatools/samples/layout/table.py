@@ -26,12 +26,14 @@ class Said:
     variable: str | None = None
     weights: str | None = None  # a column
     names: pd.Index | None = None  # of the elements, if they were listed
+    shares: bool = False  # as a file's name in .Q says
 
 
 class Table(ABC):
     """The cells under a header. ``rows`` and ``columns`` are the positions still held for data."""
 
     in_memory = False
+    across = "column"  # what the user sees a column as
     marks = frozenset([""])  # of a missing value
 
     def __init__(self, titles: pd.Index, lines: Any, said: Said) -> None:
@@ -113,7 +115,7 @@ class Table(ABC):
     def column(self, at: int) -> str:
         """Word a column for a message."""
         titled = self.in_memory or (self.has_header and self.headings[at])
-        return f"column {self.headings[at]!r}" if titled else f"column {at + 1}"
+        return f"{self.across} {self.headings[at]!r}" if titled else f"column {at + 1}"
 
     def place(self, row: int, at: int) -> str:
         """Word a cell, given by its place among the rows held and by its column."""
