@@ -1,7 +1,7 @@
 """Run benchmark suites, and optionally record their tables in the docs.
 
 A suite is a module with ``run(seed)``, which yields ``(name, Markdown table)``. With ``--write``
-each table replaces the text between ``<!-- benchmark: name -->`` and ``<!-- end -->`` in docs/.
+each table replaces the text between ``<!-- benchmark: name -->`` and ``<!-- end -->`` in the docs.
 """
 
 import argparse
@@ -16,13 +16,13 @@ SUITES = (
     *("tree", "quality", "stats", "models", "estimate", "modes", "features", "files"),
     *("embedding", "fris", "networks", "sweep"),
 )
-DOCS = Path(__file__).parent.parent / "docs"
+ROOT = Path(__file__).parent.parent
 
 
 def record(name, text):
     start, end = f"<!-- benchmark: {name} -->", "<!-- end -->"
     slot = re.compile(f"{re.escape(start)}.*?{end}", re.S)
-    for page in DOCS.rglob("*.md"):
+    for page in [*ROOT.glob("docs/*.md"), *ROOT.glob("benchmarks/*/*.md")]:
         updated, found = slot.subn(
             lambda _: f"{start}\n\n{text}\n\n{end}", page.read_text(encoding="utf-8")
         )

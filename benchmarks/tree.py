@@ -35,7 +35,6 @@ CASES = [
     ("sparse features", inputs.sparse_features, 5_000, 20_000, False),
 ]
 CELLS = (100_000, 500_000)
-_HOPELESS = 2000  # a product is not tried if it needs this many times the other's multiplications
 
 
 def exact(data, weights, method=None):
@@ -73,11 +72,11 @@ def average_linkage(together):
 
 
 def shortcuts_worth_trying(data):
-    """A sparse product costs over fifty times as much for each multiplication."""
+    """Leave out a product that could not win: a sparse multiplication costs as hundreds of dense."""
     matrix = data if data.dtype == bool else sparse_one_hot(data)
     listed = np.square(matrix.sum(axis=0), dtype=float).sum()
     ratio = matrix.shape[0] ** 2 * matrix.shape[1] / listed
-    return [dense_shortcut] * int(ratio < 10 * _HOPELESS) + [sparse_shortcut] * int(ratio > 400)
+    return [dense_shortcut] * int(ratio < 20_000) + [sparse_shortcut] * int(ratio > 50)
 
 
 def compare(generator, n, draws, weighted, seed):
@@ -97,11 +96,11 @@ def compare(generator, n, draws, weighted, seed):
 
 def on_cells(job, n, seed):
     labels = inputs.cell_runs(n, 50, seed)
-    jobs = {
-        "summarize": lambda table: ea.summarize(ea.from_labels(table)),
-        "half unobserved": lambda table: ea.agglomerate(half_unobserved(table, seed)),
-    }
-    call = jobs.get(job, lambda table: exact(table, None, job))
+
+    def call(labels):
+        z = ea.from_labels(labels)
+        return ea.summarize(z) if job == "summarize" else ea.agglomerate(z, job)
+
     call(labels[:, :2000])
     return timed(call, labels)[0]
 

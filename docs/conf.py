@@ -10,6 +10,9 @@ import shutil
 from importlib import metadata
 from pathlib import Path
 
+from docutils import nodes
+from latex2mathml.converter import convert
+
 DOCS = Path(__file__).parent
 ROOT = DOCS.parent
 GENERATED = (DOCS / "api", DOCS / "tutorials")
@@ -41,6 +44,9 @@ release = metadata.version("eatools")
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 html_theme = "furo"
 html_title = "eatools"
+html_static_path = ["static"]
+html_css_files = ["tables.css"]
+html_math_renderer = "mathml"  # browsers draw it themselves; MathJax would come from the network
 myst_enable_extensions = ["dollarmath", "colon_fence"]
 myst_dmath_allow_space = False  # so that two dollar signs in a sentence stay text
 myst_heading_anchors = 4
@@ -105,7 +111,14 @@ def skip_generated_methods(app, what, name, member, skip, options):
     return True if name.startswith("set_") and name.endswith("_request") else None
 
 
+def write_formula(translator, node):
+    display = "block" if isinstance(node, nodes.math_block) else "inline"
+    translator.body.append(convert(node.astext(), display=display))
+    raise nodes.SkipNode
+
+
 def setup(app):
+    app.add_html_math_renderer("mathml", (write_formula, None), (write_formula, None))
     app.connect("autodoc-skip-member", skip_generated_methods)
     app.connect("config-inited", write_generated_pages)
     app.connect("build-finished", remove_generated_pages)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from eatools.samples import SampleSet
-from eatools.stats.bit_planes import BitPlanes, pack_blocks, pack_labels
+from eatools.stats import BitPlanes, pack_blocks, pack_labels
 from eatools.tree.incidence import by_falling_weight, weights_of_blocks, whole_if_possible
 
 _MOST_DIGITS = 48  # binary digits in the sum of fractional weights
