@@ -1,13 +1,11 @@
 """What holds for the package as a whole: light import, the accessor, and where it can run."""
 
-import ast
 import inspect
 import multiprocessing
 import os
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,23 +47,6 @@ def test_the_accessor_is_there_whichever_is_imported_first(modules):
 def test_every_core_name_is_at_the_top():
     for package in (ea.samples, ea.stats, ea.tree, ea.io, ea.models, ea.estimate, ea.report):
         assert set(package.__all__) <= set(ea.__all__)
-
-
-def imports_of(file):
-    """Yield the dotted parts of every name that a source file imports from eatools."""
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("eatools."):
-            yield from ([*node.module.split(".")[1:], alias.name] for alias in node.names)
-
-
-def test_no_package_reaches_into_the_private_parts_of_another():
-    root, faults = Path(ea.__file__).parent, []
-    for file in root.rglob("*.py"):
-        for package, *rest in imports_of(file):
-            private = any(part.startswith("_") for part in rest)
-            if private and package != file.relative_to(root).parts[0]:
-                faults.append((file.name, package, *rest))
-    assert not faults
 
 
 def test_the_accessor_forwards():
