@@ -38,6 +38,7 @@ VARIANTS = {
     "rule": {"dynamics": "rule"},
 }
 LENGTHS = (50, 100)
+DECAY = 0.5  # the share of a transcript that the forests take to be lost in a step
 PLAIN = {"power": 1, "replicates": False, "memory": 1, "robust": False}
 NULLS = {
     "random walks": {},
@@ -148,13 +149,13 @@ def noise_table(seed, n_cases=6):
 
 
 def forest_scores(series, seed):
-    """Score edges by one random forest per target's next value, in the style of dynGENIE3."""
+    """Score edges by one random forest per target's production, in the style of dynGENIE3."""
     from sklearn.ensemble import RandomForestRegressor
 
     before = np.vstack([run.to_numpy()[:-1] for run in series])
     after = np.vstack([run.to_numpy()[1:] for run in series])
     scores = np.empty((before.shape[1],) * 2)
-    for target, outcome in enumerate(after.T):
+    for target, outcome in enumerate((after - before + DECAY * before).T):
         forest = RandomForestRegressor(100, max_features="sqrt", random_state=seed)
         scores[:, target] = forest.fit(before, outcome).feature_importances_
     np.fill_diagonal(scores, 0)
