@@ -11,6 +11,7 @@ from eatools.io import read_table
 from eatools.networks.knowledge import edge_columns, edge_table, named_columns, signs
 from eatools.networks.times import UnsortedTimesError, split_series
 
+_NUMBER = r"[-+.,]*\d|(?i:inf)"
 _GENE_HEADING = re.compile(r"(?i)(gene|name|symbol)s?([ _.]?(id|name|symbol))?")
 
 
@@ -98,13 +99,11 @@ def _read_names(path: PathLike) -> tuple[pd.DataFrame, bool]:
         named_columns([cell]) != [None] * 3 or bool(_GENE_HEADING.fullmatch(str(cell)))
         for cell in first
     ]
-    values = table.iloc[:2, 2:]
-    is_value = values.apply(
-        lambda c: signs(c).notna() | c.astype(str).str.match(r"[-+.,]*\d|(?i:inf)")
+    is_value = table.iloc[:2, 2:].apply(
+        lambda cells: signs(cells).notna() | cells.astype(str).str.match(_NUMBER)
     )
-    heads_values = (
-        len(table) > 1 and (is_value.iloc[-1] & ~is_value.iloc[0] & first.iloc[2:].notna()).any()
-    )
-    if sum(titles) >= min(2, len(titles)) or heads_values:
+    word_above_value = (is_value.iloc[-1] & ~is_value.iloc[0] & first.iloc[2:].notna()).any()
+    names_genes = table.iloc[1:, :2].isin(first.iloc[:2].tolist()).any(axis=None)
+    if sum(titles) >= min(2, len(titles)) or (word_above_value and not names_genes):
         return table.iloc[1:].set_axis(first, axis=1).reset_index(drop=True), True
     return table, False

@@ -38,7 +38,11 @@ def split_series(
     timed = time is not None or bool(_TIME_NAME.fullmatch(str(times.name).strip()))
     if clocks := _clock_columns(genes, timed):
         # In first place, and with only row numbers beside it, the clock is beyond doubt.
-        if times.name is not None or clocks != [genes.columns[0]] or not _is_even(genes[clocks[0]]):
+        if (
+            times.name is not None
+            or clocks != [genes.columns[0]]
+            or not _is_even(genes[clocks[0]].dropna())
+        ):
             raise InputError(
                 f"column {listed(clocks)} of {name} rises like a clock or a counter, and unlike a "
                 "gene; name it with ",
@@ -67,12 +71,14 @@ def _clock_columns(genes: pd.DataFrame, timed: bool) -> list[Hashable]:
         return []
     steps = np.diff(values, axis=0)
     # A clock returns to its start for each series; a counter rests instead.
-    ticks = ((steps > 0) | ((steps < 0) & (values[1:] == values[0]))).all(axis=0)
+    restarts = (steps < 0) & (values[1:] == np.fmin.reduce(values))
+    unknown = np.isnan(steps)
+    ticks = ((steps > 0) | restarts | unknown).all(axis=0) & (unknown.mean(axis=0) < 0.25)
     counts = (steps >= 0).all(axis=0) & (steps > 0).any(axis=0) & (not timed)
-    decimals = np.sum([(values.round(digits) != values).any(axis=0) for digits in range(3)], axis=0)
+    decimals = np.sum([(abs(values.round(k) - values) > 0).any(axis=0) for k in range(3)], axis=0)
     usual_decimals, clocks = np.sort(decimals)[len(decimals) // 2], []
     for at in np.flatnonzero(ticks | counts).tolist():
-        distinct, repeats = np.unique(values[:, at], return_counts=True)
+        distinct, repeats = np.unique(values[~np.isnan(values[:, at]), at], return_counts=True)
         if not ticks[at] and repeats.max() > 2 * repeats.min():
             continue
         scheduled = repeats.min() > 1 or (at == 0 and (distinct * 20 % 1 == 0).all())

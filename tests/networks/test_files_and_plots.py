@@ -84,6 +84,12 @@ def test_signed_edges_are_true_edges(tmp_path, text):
     assert networks.evaluate(nx.DiGraph([("ga", "gb"), ("gb", "gc")]), table)["f"] == 1
 
 
+def test_a_first_edge_without_a_value_is_no_header(tmp_path):
+    (tmp_path / "gold.tsv").write_text("a\tb\tNA\nb\tc\t1\nc\ta\t0\n")
+    with pytest.raises(ValueError, match="no number for the edge 'a' -> 'b'"):
+        networks.read_edges(tmp_path / "gold.tsv")
+
+
 def test_signs_in_memory_and_written_networks_serve_as_truth(tmp_path):
     signed = [("a", "b", "+"), ("a", "b", "represses"), ("b", "c", 0)]
     assert networks.evaluate(nx.DiGraph(["ab", "bc"]), signed)["precision"] == 0.5

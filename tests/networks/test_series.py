@@ -108,6 +108,10 @@ def test_series_are_never_joined(lengths):
             "'mouse' of the table rises like a clock or a counter",
         ),
         (pd.concat([pd.Series([0, 1, 2, 4, 8, 24], name="h"), BARE[:6]], axis=1), "'h' of the"),
+        (
+            BARE.assign(hpi=BARE.index.where(BARE.index != 4) / 2.0)[["hpi", *BARE]],
+            "rises like a clock",
+        ),
         ([ONE.assign(mouse=17), TWO.assign(mouse=4)], "'mouse' keeps one whole number"),
         (ONE.reset_index().assign(day=1), "could each be meant"),
         (LONG.assign(series=None), "which series"),
