@@ -156,7 +156,7 @@ def forest_scores(series, seed):
     after = np.vstack([run.to_numpy()[1:] for run in series])
     scores = np.empty((before.shape[1],) * 2)
     for target, outcome in enumerate((after - before + DECAY * before).T):
-        forest = RandomForestRegressor(100, max_features="sqrt", random_state=seed)
+        forest = RandomForestRegressor(300, max_features="sqrt", random_state=seed)
         scores[:, target] = forest.fit(before, outcome).feature_importances_
     np.fill_diagonal(scores, 0)
     genes = series[0].columns.to_numpy()
