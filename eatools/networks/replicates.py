@@ -47,8 +47,8 @@ def allow_for_replicates(data: Transitions, known: bool) -> Transitions:
     alike = known or (bool(shares.any()) and _mostly_shared(values, cells))
     sizes = np.bincount(experiments)
     varied = len(sizes) >= _ENOUGH_EXPERIMENTS and 2 * sizes.max() < data.n_series
-    if alike and varied and data.n_states is None:
-        return allow_for_replicates(_averaged(data, experiments, cells, first), known=False)
+    if shares.any() and varied and data.n_states is None:
+        return allow_for_replicates(_averaged(data, experiments, cells, first), known)
     least = _LEAST_IF_ALIKE if alike else min(_LEAST_COURSE, _MOST_REPEATS / sizes.max())
     if (genes := known | (shares > least)).any():
         # A hub that answers every perturbation has a course too, and its targets do follow that.
