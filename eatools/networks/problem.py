@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy.special import logsumexp
 
 from eatools._checks import check_choice, check_count, check_number, listed, shown
 from eatools._errors import InputError, Keyword
@@ -28,7 +29,7 @@ from eatools.networks.scores import (
     target_batches,
 )
 from eatools.networks.series import transitions
-from eatools.networks.transitions import MAX_MEMORY
+from eatools.networks.transitions import MAX_MEMORY, Transitions
 
 Result = TypeVar("Result")
 
@@ -139,14 +140,32 @@ class Problem:
                 raise ValueError("power applies to the Gaussian scores, not to states")
         self.power = 1.0 if self.discrete else best_power(self.data) if power is None else power
         data = raised(self.data, self.power)
-        if replicates is None or replicates:
-            data = allow_for_replicates(data, known=bool(replicates))
+        plain = replicates is not None and not replicates
+        readings = [data] if plain else allow_for_replicates(data, known=bool(replicates))
+        self.data, *others = (self._with_memory_and_weights(data, memory) for data in readings)
+        for means in others:  # few courses invite coincidences, so they must show real evidence
+            if self._signal(means) > max(0, self._signal(self.data)):
+                self.data = means
+
+    def _with_memory_and_weights(self, data: Transitions, memory: int | None) -> Transitions:
         if memory is None and not self.self_edges:
             data = replace(data, memory=learned_memory(data, self.regulators, self.score))
         else:
             data = replace(data, memory=np.full(len(data.genes), memory or 0))
         weighed = self.robust and not self.discrete
-        self.data = replace(data, weights=series_weights(data)) if weighed else data
+        return replace(data, weights=series_weights(data)) if weighed else data
+
+    def _signal(self, data: Transitions) -> float:
+        """Return the log Bayes factor that each gene has one regulator at even odds, not none."""
+        singles, score = (
+            ParentSets.up_to(len(self.regulators), 1),
+            replace(self.score, name="gaussian"),
+        )
+        scorer = GaussianScorer(data, self.regulators, singles, score)
+        scorer.score = replace(score, inflation=scorer.chance_inflation(self.targets))
+        prior = (self.regulators[:, None] != self.targets) / len(self.regulators)
+        prior = np.vstack([np.ones(len(self.targets)), prior]) / 2
+        return logsumexp(scorer(self.targets), 0, prior).sum()
 
     def calibrate(self) -> None:
         """Discount the evidence by as much as coincidences inflate it."""

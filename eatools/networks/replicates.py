@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import logsumexp, softmax
 
+from eatools.networks.experiments import are_many, find_experiments
 from eatools.networks.transitions import (
     ROUNDING_ERROR,
     Effect,
@@ -24,32 +24,36 @@ from eatools.networks.transitions import (
 _SHARES = np.array([0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99])
 # The least share that is taken out: among replicates; and else of a course, and of an offset.
 _LEAST_IF_ALIKE, _LEAST_COURSE, _LEAST_OFFSET = 0.05, 0.6, 0.45
+_LEAST_IF_GROUPED = 0.1  # the mean share that makes replicates of groups; accidents give 0.05
 _MOST_REPEATS = 5  # a course's share times the series that repeat it
 _SHARED = 0.7  # of the lasting changes of replicates; about 0.2 for different perturbations
-_LEAST_GAP = 0.05  # between the correlations within and across experiments
 _MARGIN = 3.0  # nats
-_ENOUGH_EXPERIMENTS = 4  # to compare their courses, as different perturbations are compared
-MAX_GROUPED_SERIES = 1_000
 
 
-def allow_for_replicates(data: Transitions, known: bool) -> Transitions:
-    """Allow for the genes whose course or offset repeats; ``known`` gives every gene a course."""
+def allow_for_replicates(data: Transitions, known: bool) -> list[Transitions]:
+    """Allow for the genes whose course or offset repeats; ``known`` gives every gene a course.
+
+    Many experiments can be read in two ways, which are both returned: by how their replicates
+    differ, and by their mean courses.
+    """
     if data.n_series == 1:
-        return data
+        return [data]
     values = data.unbinned or data
-    experiments = _experiments(values)
+    experiments, planned = find_experiments(values)
     matchings = [renumbered(experiments[data.series] * len(data) + c) for c in _clocks(data)]
     fits = [(*_effect_sizes(values, cells), cells) for cells in matchings]
     _, shares, cells = max(fits, key=lambda fit: fit[0])
     first = np.unique(cells, return_index=True)[1]
     if len(first) < len(data) and (data.after == data.after[first[cells]]).all():
-        return data.take(np.sort(first))  # mere copies, of which nothing would be left
-    alike = known or (bool(shares.any()) and _mostly_shared(values, cells))
-    sizes = np.bincount(experiments)
-    varied = len(sizes) >= _ENOUGH_EXPERIMENTS and 2 * sizes.max() < data.n_series
-    if shares.any() and varied and data.n_states is None:
-        return allow_for_replicates(_averaged(data, experiments, cells, first), known)
-    least = _LEAST_IF_ALIKE if alike else min(_LEAST_COURSE, _MOST_REPEATS / sizes.max())
+        return [data.take(np.sort(first))]  # mere copies, of which nothing would be left
+    planned = planned and bool(shares.mean() > _LEAST_IF_GROUPED)
+    alike = known or planned or (bool(shares.any()) and _mostly_shared(values, cells))
+    means = []
+    if alike and are_many(experiments) and data.n_states is None:
+        means = allow_for_replicates(_averaged(data, experiments, cells, first), known=False)
+        known = True
+    repeats = np.bincount(experiments).max()
+    least = _LEAST_IF_ALIKE if alike else min(_LEAST_COURSE, _MOST_REPEATS / repeats)
     if (genes := known | (shares > least)).any():
         # A hub that answers every perturbation has a course too, and its targets do follow that.
         values = replace(values, course=Effect(cells, genes, alike))
@@ -59,8 +63,8 @@ def allow_for_replicates(data: Transitions, known: bool) -> Transitions:
             values, offset=Effect(data.series, genes, alike or bool(genes.mean() > 0.5))
         )
     if data.n_states is None:
-        return values
-    return _dealt_anew(data, values) if values.effects else data
+        return [values, *means]
+    return [_dealt_anew(data, values) if values.effects else data]
 
 
 def _dealt_anew(data: Transitions, values: Transitions) -> Transitions:
@@ -85,17 +89,11 @@ def _dealt_anew(data: Transitions, values: Transitions) -> Transitions:
 
 def _mostly_shared(data: Transitions, cells: np.ndarray) -> bool:
     """Say whether what lasts from one time point to the next shows in other series too."""
-    before, after = (unit_columns(_changes(data, x)) for x in (data.before, data.after))
+    before, after = (unit_columns(data.changes(x)) for x in (data.before, data.after))
     sizes = np.bincount(cells)[cells, None]
     elsewhere = (sizes * cell_means(before, cells)[cells] - before) / (sizes - 1).clip(1)
     lasting = (before * after * (sizes > 1)).sum()
     return (elsewhere * after).sum() > _SHARED * lasting
-
-
-def _changes(data: Transitions, values: np.ndarray) -> np.ndarray:
-    values = unit_columns(values)
-    changes = values - cell_means(values, data.series)[data.series]
-    return np.where(np.abs(changes) > ROUNDING_ERROR**2, changes, 0)
 
 
 def _clocks(data: Transitions) -> list[np.ndarray]:
@@ -104,25 +102,6 @@ def _clocks(data: Transitions) -> list[np.ndarray]:
     if np.array_equal(by_time, by_place):
         return [by_time]
     return sorted([by_time, by_place], key=np.max)
-
-
-def _experiments(data: Transitions) -> np.ndarray:
-    """Group the series if some are clearly more alike than others, and number the groups."""
-    n_series, changes = data.n_series, _changes(data, data.after)
-    n_genes = max(1, changes.any(axis=0).sum())
-    if 2 < n_series <= MAX_GROUPED_SERIES:
-        rows = data.places <= np.median(data.places) * 2
-        profiles = np.zeros((data.places[rows].max() + 1, n_series, len(data.genes)))
-        profiles[data.places[rows], data.series[rows]] = changes[rows]
-        profiles = unit_columns(profiles.reshape(len(profiles), -1)).reshape(profiles.shape)
-        likeness = np.tensordot(profiles, profiles, ((0, 2), (0, 2))) / n_genes
-        tree = linkage((1 - likeness[np.triu_indices(n_series, 1)]).clip(0), "average")
-        # By chance one gene's correlation has an s.d. of up to 0.5, and few pairs stray furthest.
-        chance = (1 + 1.5 / np.sqrt(np.arange(1, n_series - 1))) / np.sqrt(n_genes)
-        clear = np.diff(tree[:, 2]) > chance.clip(_LEAST_GAP)
-        if clear.any():
-            return fcluster(tree, tree[clear.argmax(), 2], "distance") - 1
-    return np.zeros(n_series, dtype=np.int64)
 
 
 def _effect_sizes(data: Transitions, cells: np.ndarray) -> tuple[float, np.ndarray]:

@@ -76,6 +76,12 @@ class Transitions:
             values[:, genes] -= cell_means(values[:, genes], cells)[cells]
         return rescaled(values)
 
+    def changes(self, values: np.ndarray) -> np.ndarray:
+        """Scale (transition, gene) values, and take each series' level out of them."""
+        values = unit_columns(values)
+        changes = values - cell_means(values, self.series)[self.series]
+        return np.where(np.abs(changes) > ROUNDING_ERROR**2, changes, 0)
+
     def own_regression(self, smoothing: float = 0) -> tuple[np.ndarray, np.ndarray]:
         """Regress each gene on its own past, by default on one term.
 

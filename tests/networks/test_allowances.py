@@ -39,6 +39,10 @@ def test_a_course_that_replicates_share_gives_no_edges(n_series):
         {"responding": 0.2},
         {"experiments": 2},
         {"experiments": 6},
+        {"experiments": 3, "size": 0.3},
+        {"experiments": 4, "size": 0.3},
+        {"experiments": 3, "size": 0.4, "persistence": 0.7},
+        {"experiments": 4, "size": 0.5, "persistence": 0.7},
         {"offsets": 1},
         {"offsets": 1, "size": 0},
         {"persistence": 0.7},
@@ -71,10 +75,12 @@ def test_drifts_in_one_series_give_far_fewer_edges(smooth):
     assert found < plain / 2
 
 
-def test_replicates_of_many_experiments_count_as_their_means():
-    series = replicates(0, 15, experiments=5, n_edges=6)[0]
+@pytest.mark.parametrize("known", [None, True])
+def test_experiments_that_were_only_measured_again_count_as_their_means(known):
+    rng = np.random.default_rng(0)
+    series = [x + rng.normal(0, 0.3, x.shape) for x in simulate(20, 15, n_series=5).series * 3]
     means = [sum(series[first::5]) / 3 for first in range(5)]
-    found = edge_probabilities(series)
+    found = edge_probabilities(series, replicates=known)
     assert found.attrs["n_averages"] == 5
     xr.testing.assert_allclose(found, edge_probabilities(means))
 
@@ -206,3 +212,15 @@ def test_series_that_settle_in_one_state_are_not_replicates():
     xr.testing.assert_allclose(
         edge_probabilities(series), edge_probabilities(series, replicates=False)
     )
+
+
+@pytest.mark.parametrize("experiments", [3, 4])
+def test_planted_edges_are_found_among_the_replicates_of_several_experiments(experiments):
+    series, truth = replicates(200, 16, experiments=experiments, n_edges=6)
+    network = infer(series)
+    assert truth.edges <= network.edges and len(network.edges) <= 8
+
+
+@pytest.mark.parametrize("seed", [[77, 9400, 1], [77, 9400, 6]])
+def test_perturbations_of_two_loose_kinds_keep_their_courses(seed):
+    assert edge_probabilities(perturbations(seed, 40, 20, repeats=2)[0]).attrs["n_courses"] < 10
