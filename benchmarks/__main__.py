@@ -14,7 +14,8 @@ from eatools._atomic import write_text
 
 SUITES = (
     *("tree", "quality", "stats", "models", "estimate", "modes", "features", "files"),
-    *("embedding", "fris", "networks", "sweep"),
+    *("embedding", "embedding_speed", "fris", "fris_speed", "networks", "networks_speed"),
+    "sweep",
 )
 ROOT = Path(__file__).parent.parent
 

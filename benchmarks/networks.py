@@ -1,21 +1,14 @@
-"""Gene networks: accuracy on simulated and DREAM4 data, speed beside bnlearn, and scale."""
+"""Gene networks: accuracy on simulated and DREAM4 data."""
 
-import tempfile
 import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
 from benchmarks.harness import (
-    has_r_package,
-    in_fresh_process,
     reference_data,
-    run_r,
-    seconds,
     table,
-    timed,
 )
 from benchmarks.network_inputs import perturbations, replicates
 from eatools import networks
@@ -47,6 +40,7 @@ NULLS = {
     "series differ in level": {"offsets": 1},
     "autocorrelated noise": {"persistence": 0.7},
     "two experiments": {"experiments": 2},
+    "five experiments, weak courses": {"experiments": 5, "size": 0.3},
 }
 ALLOWANCES = {
     "plain regression": PLAIN,
@@ -55,29 +49,6 @@ ALLOWANCES = {
     "and `robust`": {"replicates": False},
     "and `replicates` (default)": {},
 }
-
-HILL_CLIMBING = """
-suppressMessages(library(bnlearn))
-x <- read.csv(commandArgs(TRUE)[1])
-past <- setNames(x[-nrow(x), ], paste0("past_", names(x)))
-d <- as.data.frame(lapply(cbind(past, x[-1, ]), factor, levels = 0:2))
-pairs <- expand.grid(from = names(d), to = names(d), stringsAsFactors = FALSE)
-forward <- pairs$from %in% names(past) & pairs$to %in% names(x)
-barred <- pairs[pairs$from != pairs$to & !(forward & pairs$from != paste0("past_", pairs$to)), ]
-best <- Inf
-for (i in 1:3) {
-  time <- system.time(g <- hc(d, score = "bde", iss = 5, maxp = 2, blacklist = barred))
-  best <- min(best, time[["elapsed"]])
-}
-total <- sum(score(g, d, type = "bde", iss = 5, by.node = TRUE)[names(x)])
-cat(best, sprintf("%.6f", total), sub("past_", "", t(arcs(g))))
-"""
-
-
-def load_kernels(dynamics):
-    series = networks.simulate(5, 20, dynamics=dynamics).series
-    networks.infer(series)
-    networks.infer(series, method="exact")
 
 
 def accuracy(seed, n_networks, length, **generator):
@@ -164,70 +135,19 @@ def forest_scores(series, seed):
 
 
 def dream_table(folder, seed):
-    load_kernels("linear")
-    rows, totals = [], []
-    for name in ("10_1", "10_2", "100_1", "100_2"):
-        series = networks.read_series(folder / f"dream4_{name}_series.tsv")
-        truth = networks.read_edges(folder / f"dream4_{name}_gold.tsv")
-        runs = timed(networks.edge_probabilities, series), timed(forest_scores, series, seed)
-        measures = [(*networks.evaluate(found, truth)[3:], time) for time, found in runs]
-        rows.append(("{} genes, network {}".format(*name.split("_")), np.array(measures)))
-        totals += [measures] * name.startswith("100")
-    rows.append(("100 genes, mean", np.mean(totals, axis=0)))
-    return table(
-        ["data", "AUPR", "forests", "ratio", "AUROC", "forests", "time", "forests", "speed-up"],
-        [
-            [
-                *(name, f"{ours[0]:.3f}", f"{theirs[0]:.3f}", f"{ours[0] / theirs[0]:.2f}"),
-                *(f"{ours[1]:.3f}", f"{theirs[1]:.3f}", seconds(ours[2]), seconds(theirs[2])),
-                f"{theirs[2] / ours[2]:.0f}x",
-            ]
-            for name, (ours, theirs) in rows
-        ],
-    )
-
-
-def bnlearn_table(seed):
-    load_kernels("tables")
+    measures = {}
+    for size, number in ((10, 1), (10, 2), (100, 1), (100, 2)):
+        series = networks.read_series(folder / f"dream4_{size}_{number}_series.tsv")
+        truth = networks.read_edges(folder / f"dream4_{size}_{number}_gold.tsv")
+        runs = networks.edge_probabilities(series), forest_scores(series, seed)
+        areas = [networks.evaluate(found, truth)[["aupr", "auroc"]] for found in runs]
+        measures[f"{size} genes, network {number}"] = np.transpose(areas)
+    measures["100 genes, mean"] = np.mean(list(measures.values())[2:], axis=0)
     rows = []
-    for n_genes, length in ((100, 100), (100, 1000)):
-        (data,), truth = networks.simulate(n_genes, length, dynamics="tables", seed=[seed, 0])
-        ours, network = timed(networks.infer, data, method="exact", score="bde", repeats=5)
-        with tempfile.TemporaryDirectory() as folder:
-            data.to_csv(Path(folder) / "series.csv", index=False)
-            theirs, score, *ends = run_r(HILL_CLIMBING, Path(folder) / "series.csv").split()
-        climbed = type(network)(zip(ends[::2], ends[1::2], strict=True))
-        climbed.add_nodes_from(network)
-        rows.append(
-            [
-                *(f"{n_genes} x {length:,}", seconds(ours), seconds(float(theirs))),
-                f"{float(theirs) / ours:.0f}x",
-                *(f"{network.graph['total_score']:,.1f}", f"{float(score):,.1f}"),
-                *(f"{networks.evaluate(found, truth)['f']:.3f}" for found in (network, climbed)),
-            ]
-        )
-    header = ["genes x length", "time", "bnlearn", "speed-up", "score", "bnlearn", "F", "bnlearn"]
-    return table(header, rows)
-
-
-def at_scale(n_genes, n_regulators, dynamics, seed):
-    load_kernels(dynamics)
-    series, truth = networks.simulate(
-        n_genes, 100, dynamics=dynamics, n_regulators=n_regulators, seed=[seed, 0]
-    )
-    regulators = series[0].columns[:n_regulators]
-    time, network = timed(networks.infer, series, regulators=regulators, budget=1)
-    return time, networks.evaluate(network, truth)["f"]
-
-
-def scale_table(seed):
-    rows = []
-    for n_genes, n_regulators in ((100, 100), (2000, 200)):
-        for dynamics, values in (("linear", "continuous"), ("tables", "3 states")):
-            (time, f), peak = in_fresh_process(at_scale, n_genes, n_regulators, dynamics, seed)
-            size = f"{n_genes:,}", n_regulators, values
-            rows.append([*size, seconds(time), f"{peak:,.0f} MB", f"{f:.3f}"])
-    return table(["genes", "regulators", "values", "time", "peak memory", "F"], rows)
+    for name, (aupr, auroc) in measures.items():
+        ratio = f"{aupr[0] / aupr[1]:.2f}"
+        rows.append([name, *(f"{x:.3f}" for x in aupr), ratio, *(f"{x:.3f}" for x in auroc)])
+    return table(["data", "AUPR", "forests", "ratio", "AUROC", "forests"], rows)
 
 
 def run(seed):
@@ -237,6 +157,3 @@ def run(seed):
     yield "networks-noise", noise_table(seed)
     if folder := reference_data():
         yield "networks-dream4", dream_table(folder / "networks", seed)
-    if has_r_package("bnlearn"):
-        yield "networks-bnlearn", bnlearn_table(seed)
-    yield "networks-scale", scale_table(seed)

@@ -45,10 +45,12 @@ def numeric_table(
     if not isinstance(data, pd.DataFrame) and np.ndim(data) not in (1, 2):
         raise ValueError(f"{name} must be a table of rows and columns, not {np.ndim(data)}-D")
     frame = pd.DataFrame(data, copy=False)
-    frame = frame.infer_objects() if copy or text_columns(frame) else frame
+    numeric = isinstance(data, np.ndarray) and data.dtype.kind in "biuf"
+    text = [] if numeric else text_columns(frame)  # on a wide table this is most of the time
+    frame = frame.infer_objects() if copy or text else frame
     if frame.empty:
         raise ValueError(f"{name} is empty: {frame.shape[0]} rows x {frame.shape[1]} columns")
-    if text := text_columns(frame):
+    if text and (text := text_columns(frame)):
         raise ValueError(f"{name} has columns that are not numeric: {listed(text)}; drop them")
     values = frame.to_numpy(dtype=np.float64, na_value=np.nan)
     if not np.isfinite(sum_of_squares(values)):

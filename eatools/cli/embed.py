@@ -8,10 +8,17 @@ from eatools.cli._features import labelled_features, labelled_options
 from eatools.cli._files import COLUMN_OR_FILE, FIGURE_FILE, TABLE_FILE, WritingCommand
 from eatools.cli._inputs import table_input
 from eatools.cli._wording import say
-from eatools.embedding import compare, fill_missing, permutation_test, ranking, separation, tsne
-from eatools.embedding.distances import METRICS
-from eatools.embedding.features import FILLS
-from eatools.embedding.pipeline import PERMUTATIONS
+from eatools.embedding import (
+    FILLS,
+    METRICS,
+    PERMUTATIONS,
+    compare,
+    fill_missing,
+    permutation_test,
+    ranking,
+    separation,
+    tsne,
+)
 from eatools.io import write_table
 
 

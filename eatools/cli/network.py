@@ -17,10 +17,13 @@ from eatools.cli._files import (
 )
 from eatools.cli._inputs import READING, table_options
 from eatools.cli._wording import say
-from eatools.networks.files import read_genes
-from eatools.networks.graphs import check_network_path
-from eatools.networks.inference import METHODS
-from eatools.networks.scores import CONTINUOUS_SCORES, DISCRETE_SCORES
+from eatools.networks import (
+    CONTINUOUS_SCORES,
+    DISCRETE_SCORES,
+    METHODS,
+    check_network_path,
+    read_genes,
+)
 from eatools.tree import agglomerate
 
 

@@ -7,11 +7,14 @@ import importlib
 from typing import Any
 
 from eatools.embedding.classical import mardia
+from eatools.embedding.distances import METRICS as METRICS
 from eatools.embedding.distances import concentration, dissimilarity
 from eatools.embedding.evaluation import Separation, permutation_test, separation
+from eatools.embedding.features import FILLS as FILLS
 from eatools.embedding.features import f_scores, fill_missing, screen
 from eatools.embedding.grid import compare, ranking
 from eatools.embedding.maps import tsne
+from eatools.embedding.pipeline import PERMUTATIONS as PERMUTATIONS
 
 __all__ = [
     "Separation",

@@ -76,7 +76,10 @@ def as_dissimilarity(data: Any, metric: str, p: float | None, standardize: bool)
             )
         return dissimilarity(data, metric, p=p, standardize=standardize)
     if standardize or p is not None:
-        raise ValueError("standardize and p apply to features, not to a precomputed dissimilarity")
+        raise InputError(
+            Keyword("standardize" if standardize else "p"),
+            " applies to features, not to a precomputed dissimilarity",
+        )
     frame = check_dissimilarity(data)
     return derived_frame(frame.to_numpy(), frame.index, frame.index, data, {})
 
@@ -87,10 +90,12 @@ def check_metrics(metrics: Collection[str], p: float | None) -> float | None:
         check_choice("metric", metric, METRICS)
     if "minkowski" in metrics:
         if p is None:
-            raise ValueError("the minkowski metric needs an exponent p above 0")
+            raise InputError("the minkowski metric needs an exponent above 0: give ", Keyword("p"))
         return check_number("p", p, above=0)
     if p is not None:
-        raise ValueError("the exponent p applies only to the minkowski metric")
+        raise InputError(
+            "the exponent ", Keyword("p"), " applies only to ", Keyword("metric", "minkowski")
+        )
     return None
 
 
@@ -168,7 +173,8 @@ def distance_matrices(
         if unit != 1:
             matrix = matrix * unit
         if (unit != 1 or metric == "minkowski") and not np.isfinite(matrix.max()):
-            raise ValueError(f"{metric} distances overflow; rescale the data or use a larger p")
+            larger = (" or use a larger ", Keyword("p")) if metric == "minkowski" else ()
+            raise InputError(f"{metric} distances overflow; rescale the data", *larger)
         yield matrix
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eatools._errors import InputError, Keyword
 from eatools._labels import split_labels
 from eatools._precomputed import looks_precomputed
 from eatools.embedding.classical import manova_tests, mardia_tests
@@ -17,7 +18,7 @@ from eatools.embedding.inputs import (
     labelled_table,
     screening_of,
 )
-from eatools.embedding.maps import ITERATIONS, tsne
+from eatools.embedding.maps import ITERATIONS, tsne, whole_seed
 from eatools.embedding.pipeline import (
     PERMUTATIONS,
     Pipeline,
@@ -87,7 +88,7 @@ class Separation:
 
 
 def separation(
-    data: Any, labels: Any, *, permutations: int = PERMUTATIONS, seed: int = 0
+    data: Any, labels: Any, *, permutations: int = PERMUTATIONS, seed: Any = 0
 ) -> Separation:
     """Score how well the groups separate on a map, and test that by shuffling the labels.
 
@@ -102,7 +103,7 @@ def separation(
         One label for each row (a Series is matched by name), or the name of a column.
     permutations : int
         The number of shuffles. No p-value can be below ``1 / (permutations + 1)``.
-    seed : int
+    seed : int, Generator or None
         Fixes the shuffles.
 
     Notes
@@ -134,7 +135,7 @@ def permutation_test(
     standardize: bool = False,
     permutations: int = PERMUTATIONS,
     iterations: int = ITERATIONS,
-    seed: int = 0,
+    seed: Any = 0,
 ) -> Separation:
     """Screen, embed and score in one call, and again for every shuffle of the labels.
 
@@ -154,10 +155,12 @@ def permutation_test(
     """
     data, labels = split_labels(data, labels, allow_missing=True)
     if metric == "precomputed" or looks_precomputed(data):
-        raise ValueError(
-            "a dissimilarity has no features to screen; test it with "
-            'separation(tsne(matrix, "precomputed"), labels)'
+        raise InputError(
+            "a dissimilarity has no features to screen by ",
+            Keyword("share"),
+            '; test it with separation(tsne(matrix, "precomputed"), labels)',
         )
+    seed = whole_seed(seed)
     layout = tsne(
         screened(data, labels, share),
         metric,
@@ -236,10 +239,12 @@ def _repeat_screening(
 
     The recorded steps are trusted only if they lead to the given points again.
     """
-    refusal = ValueError(
+    refusal = InputError(
         "these points come from screened features, but the steps cannot be repeated on shuffled "
         "labels: the rows, values or labels have changed since, or the full table is gone. Use "
-        "permutation_test on all the features, or permutations=0 for bare scores"
+        "permutation_test on all the features, or ",
+        Keyword("permutations", 0),
+        " for bare scores",
     )
     if record.source is None or len(record.source) != len(points):
         raise refusal

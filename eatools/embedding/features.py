@@ -22,7 +22,7 @@ FILLS = ("drop", "draw", "mean", "median")
 
 
 def fill_missing(
-    data: Any, missing: str, *, max_missing: float = 0.5, seed: int = 0
+    data: Any, missing: str, *, max_missing: float = 0.5, seed: Any = 0
 ) -> pd.DataFrame:
     """Drop or fill missing values, without using labels, so that later tests stay valid.
 
@@ -35,7 +35,7 @@ def fill_missing(
         feature's other values, or with their mean or median.
     max_missing : float
         When filling, features with a larger share of missing values are dropped.
-    seed : int
+    seed : int, Generator or None
         Fixes the draws.
 
     Notes

@@ -8,11 +8,12 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import check_choice
+from eatools._errors import InputError, Keyword
 from eatools._precomputed import looks_precomputed
 from eatools.embedding.distances import check_metrics
 from eatools.embedding.features import check_share, n_kept
 from eatools.embedding.inputs import group_codes, labelled_table, screening_of
-from eatools.embedding.maps import ITERATIONS, check_descent, check_perplexity
+from eatools.embedding.maps import ITERATIONS, check_descent, check_perplexity, whole_seed
 from eatools.embedding.pipeline import (
     PERMUTATIONS,
     SETTINGS,
@@ -44,7 +45,7 @@ def compare(
     p: float | None = None,
     permutations: int = PERMUTATIONS,
     iterations: int = ITERATIONS,
-    seed: int = 0,
+    seed: Any = 0,
 ) -> xr.Dataset:
     """Draw and test a map for every combination of settings.
 
@@ -85,7 +86,7 @@ def compare(
     frame, labels = labelled_table(data, labels)
     _refuse_derived(data, frame)
     codes, groups = group_codes(labels)
-    n, d = frame.shape
+    (n, d), seed = frame.shape, whole_seed(seed)
     if perplexity is None:
         perplexity = [x for x in _PERPLEXITIES if 3 * x < n] or None
     metrics = _several("metric", metric, lambda name: name)
@@ -146,7 +147,7 @@ def _refuse_derived(data: Any, frame: pd.DataFrame) -> None:
 def _several(name: str, given: Any, check: Callable[[Any], Any]) -> tuple[Any, ...]:
     values = np.atleast_1d(np.asarray(given, dtype=object)).tolist()
     if not values:
-        raise ValueError(f"{name} needs at least one value")
+        raise InputError(Keyword(name), " needs at least one value")
     return tuple(dict.fromkeys(check(value) for value in values))
 
 

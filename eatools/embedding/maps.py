@@ -1,13 +1,15 @@
 """Two-dimensional maps by t-SNE."""
 
 from concurrent.futures import ThreadPoolExecutor
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eatools._checks import check_count, check_number
+from eatools._checks import check_count, check_number, random_generator
 from eatools._distances import kernel_input
+from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 from eatools._parallel import n_threads, progress_bar, spans, thread_map
 from eatools.embedding.distances import as_dissimilarity
@@ -29,7 +31,7 @@ def tsne(
     p: float | None = None,
     standardize: bool = False,
     iterations: int = ITERATIONS,
-    seed: int = 0,
+    seed: Any = 0,
 ) -> pd.DataFrame:
     """Place the rows on a plane, so that each row's nearest neighbours stay near it.
 
@@ -48,7 +50,7 @@ def tsne(
         is 15, or a third of the other rows if that is less.
     iterations : int
         Steps of gradient descent, at least 300. The first 250 exaggerate attraction.
-    seed : int
+    seed : int, Generator or None
         Fixes the starting layout.
 
     Returns
@@ -82,7 +84,13 @@ def tsne(
 
 def check_descent(iterations: Any, seed: Any) -> tuple[int, int]:
     """Return the number of iterations and the seed as ints."""
-    return check_count("iterations", iterations, 300), check_count("seed", seed, 0)
+    return check_count("iterations", iterations, 300), whole_seed(seed)
+
+
+def whole_seed(seed: Any) -> int:
+    """Return a whole number for any seed, so that a map can be recorded and drawn again."""
+    random = random_generator(seed)
+    return check_count("seed", seed, 0) if isinstance(seed, Real) else int(random.integers(2**31))
 
 
 def check_perplexity(perplexity: Any, n: int) -> float:
@@ -93,9 +101,10 @@ def check_perplexity(perplexity: Any, n: int) -> float:
         return min(15.0, (n - 1) / 3)
     value = check_number("perplexity", perplexity, at_least=1)
     if value >= n - 1:
-        raise ValueError(
-            f"perplexity {value:g} is too large for {n} rows: it must be below {n - 1}, "
-            f"and {(n - 1) // 3} or less is usual"
+        raise InputError(
+            Keyword("perplexity", perplexity),
+            f" is too large for {n} rows: it must be below {n - 1}, "
+            f"and {(n - 1) // 3} or less is usual",
         )
     return value
 

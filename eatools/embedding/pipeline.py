@@ -13,7 +13,7 @@ from eatools._memory import require_memory
 from eatools._parallel import progress_bar, thread_map
 from eatools.embedding.distances import distance_matrices, standardized
 from eatools.embedding.features import anova_f, best_first, n_kept
-from eatools.embedding.maps import THREADED_ROWS, embed, starting_layout
+from eatools.embedding.maps import THREADED_ROWS, embed, starting_layout, whole_seed
 from eatools.embedding.scores import Scores, score_maps
 
 PERMUTATIONS = 199
@@ -112,7 +112,7 @@ def shuffled_codes(codes: np.ndarray, permutations: Any, seed: Any, n_maps: int 
     permutations = check_count("permutations", permutations, 0)
     n_bytes = 32 * (permutations + 1) * len(codes) * (n_maps + 1)
     require_memory(n_bytes, f"keeping {permutations:,} shuffles", "use fewer permutations")
-    random = np.random.default_rng([check_count("seed", seed, 0), 1])
+    random = np.random.default_rng([whole_seed(seed), 1])
     return random.permuted(np.tile(codes, (permutations, 1)), axis=1)
 
 

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from eatools._checks import check_choice
+from eatools._errors import InputError, Keyword
 from eatools._labels import split_labels
 from eatools.embedding.evaluation import Separation
 from eatools.embedding.grid import check_grid
@@ -97,7 +98,9 @@ def maps(
     """
     check_grid(grid)
     if shuffled and "shuffled_map" not in grid:
-        raise ValueError("the grid has no shuffled maps, because it was made with permutations=0")
+        raise InputError(
+            "the grid has no shuffled maps, because it was made with ", Keyword("permutations", 0)
+        )
     prefix = "shuffled_" * bool(shuffled)
     groups = _groups(grid, prefix + "label")
 
@@ -148,7 +151,9 @@ def _panels(
     shuffled: bool = False,
 ) -> Figure:
     if check_choice("row", row, SETTINGS) == check_choice("col", col, SETTINGS):
-        raise ValueError(f"row and col must be different settings, but both are {row!r}")
+        raise InputError(
+            Keyword("row", row), " and ", Keyword("col", col), " must be different settings"
+        )
     grid = grid.expand_dims([name for name in SETTINGS if name not in grid.dims])
     best: Any = grid["rank"].argmin(SETTINGS)
     fixed = [name for name in SETTINGS if name not in (row, col)]

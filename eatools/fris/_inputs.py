@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_non_negative, validate_data
 from eatools._checks import listed
 from eatools._errors import InputError, Keyword
 from eatools._labels import row_names, split_labels
-from eatools._numeric import numeric_table
+from eatools._numeric import numeric_table, refuse_classes
 from eatools._precomputed import check_dissimilarity, looks_precomputed
 
 
@@ -66,6 +66,8 @@ def checked_training(estimator: Any, table: Any, labels: Any, metric: Any) -> Tr
     table, labels = split_labels(table, labels)
     table = as_pandas(table)
     values = checked_values(estimator, table, reset=True)
+    if isinstance(table, pd.DataFrame) and metric != "precomputed":
+        refuse_classes(table)
     if metric == "precomputed":
         check_non_negative(values, "a precomputed dissimilarity")
         named = isinstance(table, pd.DataFrame)

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from eatools._checks import check_choice
 from eatools._distances import euclidean, manhattan
+from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 from eatools._parallel import spans
 
@@ -23,9 +24,10 @@ _WIDE = 256  # features from which a whole matrix is much faster than a row at a
 def check_metric(metric: Any) -> None:
     """Accept the dissimilarities that depend on their two objects alone."""
     if metric in ("madd", "addm"):
-        raise ValueError(
+        raise InputError(
             f"{metric} depends on the whole sample; pass "
-            f"ea.embedding.dissimilarity(data, metric={metric!r}) with metric='precomputed'"
+            f"ea.embedding.dissimilarity(data, metric={metric!r}) with ",
+            Keyword("metric", "precomputed"),
         )
     if not callable(metric):
         check_choice("metric", metric, (*POWERS, *_FROM_SCIPY, "precomputed"))

@@ -98,7 +98,7 @@ def compactness(
     mean: str | None = None,
     criterion: str = "compactness",
     threshold: float = 0.0,
-    standardize: bool = False,
+    standardize: bool | str = "auto",
     per_class: bool = False,
 ) -> Any:
     """Measure how tight and well apart the classes are.
@@ -114,7 +114,7 @@ def compactness(
         Objects in rows, or their dissimilarities with ``metric="precomputed"``.
     labels : Series, sequence or str
         The class of each object (a Series is matched by name), or the name of a column.
-    metric, threshold
+    metric, threshold, standardize
         As for :class:`StolpClassifier`.
     mean : {"geometric", "arithmetic"}, optional
         How to average the classes. The geometric mean, the default for compactness, is 0 as soon
@@ -123,8 +123,6 @@ def compactness(
         Mean distance needs no prototypes and varies smoothly: it is the mean similarity of a
         class's objects to the rest of their class, in rivalry with all other objects, each side
         taken at its mean distance. It can be negative.
-    standardize : bool
-        First give the features variance 1, as the estimators do by default.
     per_class : bool
         Return each class's value instead of their mean.
 

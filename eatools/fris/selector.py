@@ -10,6 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from eatools._checks import check_choice, check_count, random_generator
+from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 from eatools._parallel import progress_bar
 from eatools.fris._addel import AdDel, Path, Quality, make_granules
@@ -72,7 +73,7 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
         The number of inner folds.
     max_objects : int
         Of more objects than this, the search uses a random sample, thinning large classes first.
-    seed : int or None
+    seed : int, Generator or None
         Fixes the inner folds and that sample.
 
     Attributes
@@ -112,7 +113,7 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
         standardize: bool = True,
         cv: int = 5,
         max_objects: int = 500,
-        seed: int | None = 0,
+        seed: Any = 0,
     ) -> None:
         self.n_features = n_features
         self.max_features = max_features
@@ -156,9 +157,11 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
         else:
             check_count("n_features", self.n_features, maximum=_MOST_FEATURES)
         if self.metric == "precomputed":
-            raise ValueError(
+            raise InputError(
                 "a precomputed dissimilarity has no features to select; pass the table of "
-                "features, with metric='madd' if that is the dissimilarity you want"
+                "features, with ",
+                Keyword("metric", "madd"),
+                " if that is the dissimilarity you want",
             )
         check_choice("metric", self.metric, (*POWERS, "madd"))
         check_choice("criterion", self.criterion, CRITERIA)
@@ -177,8 +180,9 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
         if not varying:
             raise ValueError("every feature is constant, so none can be selected")
         if not isinstance(self.n_features, str) and self.n_features > varying:
-            raise ValueError(
-                f"n_features is {self.n_features}, but the table has {varying} feature(s) that vary"
+            raise InputError(
+                Keyword("n_features", self.n_features),
+                f" is too many: the table has {varying} feature(s) that vary",
             )
 
     def _search(self, values: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> _Found:

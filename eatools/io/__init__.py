@@ -3,6 +3,7 @@
 from eatools.io._source import Source as Source
 from eatools.io.blocks import read_blocks
 from eatools.io.blocks import read_weights as read_weights
+from eatools.io.graphml import graph_to_graphml as graph_to_graphml
 from eatools.io.igo import read_igo
 from eatools.io.labels import read_labels
 from eatools.io.membership import read_membership

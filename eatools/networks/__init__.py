@@ -5,7 +5,10 @@ from typing import Any
 
 from eatools.networks.evaluation import evaluate, precision_recall
 from eatools.networks.files import read_edges, read_series
+from eatools.networks.files import read_genes as read_genes
+from eatools.networks.graphs import check_network_path as check_network_path
 from eatools.networks.graphs import edge_list, select_edges, write_network
+from eatools.networks.inference import METHODS as METHODS
 from eatools.networks.inference import (
     edge_probabilities,
     fit,
@@ -14,6 +17,8 @@ from eatools.networks.inference import (
     sample_networks,
 )
 from eatools.networks.results import NetworkPosterior
+from eatools.networks.scores import CONTINUOUS_SCORES as CONTINUOUS_SCORES
+from eatools.networks.scores import DISCRETE_SCORES as DISCRETE_SCORES
 from eatools.networks.simulation import Simulation, simulate
 
 __all__ = [

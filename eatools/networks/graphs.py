@@ -132,8 +132,7 @@ def write_network(network: nx.DiGraph, path: PathLike) -> None:
         Ending in ``.graphml`` (for Cytoscape, Gephi or networkx), or in ``.csv``, ``.tsv``,
         ``.xlsx`` or ``.parquet`` for the table of :func:`edge_list`.
     """
-    from eatools.io import write_table
-    from eatools.io.graphml import graph_to_graphml
+    from eatools.io import graph_to_graphml, write_table
 
     if check_network_path(path):
         write_text(path, graph_to_graphml(check_network(network)))

@@ -209,7 +209,10 @@ def infer(
         return fit(series, hubs=hubs, **options).network(threshold)
     if threshold is not None or not hubs:
         raise InputError(
-            "threshold and hubs apply to ", Keyword("method", "posterior"), f", not to {method!r}"
+            Keyword("hubs", False) if threshold is None else Keyword("threshold"),
+            " applies to ",
+            Keyword("method", "posterior"),
+            f", not to {method!r}",
         )
     if method == "incremental" and str(options.get("score")).endswith("+p"):
         raise InputError(

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import listed, shown
+from eatools._errors import InputError, Keyword
 from eatools._numeric import text_columns
 
 # Beyond these, products of factors could leave the range of a float.
@@ -45,7 +46,9 @@ def regulator_positions(genes: pd.Index, regulators: Any) -> np.ndarray:
         return np.arange(len(genes))
     names = [regulators] if isinstance(regulators, str) else list(regulators)
     if not names:
-        raise ValueError("regulators is empty; leave it out to make every gene a candidate")
+        raise InputError(
+            Keyword("regulators"), " is empty; leave it out to make every gene a candidate"
+        )
     return np.unique(gene_positions(genes, names, "regulators"))
 
 
@@ -159,9 +162,10 @@ def prior_factors(prior: Any, genes: pd.Index, regulators: np.ndarray) -> np.nda
         return factors
     table = edge_table(prior, "prior")
     if "value" not in table:
-        raise ValueError(
-            "prior needs a factor for each edge: 0 forbids it, 10 makes it ten times as likely "
-            "beforehand, inf requires it"
+        raise InputError(
+            Keyword("prior"),
+            " needs a factor for each edge: 0 forbids it, 10 makes it ten times as likely "
+            "beforehand, inf requires it",
         )
     refuse_conflicts(table, "prior")
     values = table["value"].to_numpy()
@@ -174,6 +178,8 @@ def prior_factors(prior: Any, genes: pd.Index, regulators: np.ndarray) -> np.nda
     rows = pd.Index(regulators).get_indexer(gene_positions(genes, table["regulator"], "prior"))
     columns = gene_positions(genes, table["target"], "prior")
     if (bad := (rows < 0) & (values == np.inf)).any():
-        raise ValueError(f"prior requires {_first(table, bad)}, whose start is not in regulators")
+        raise InputError(
+            f"prior requires {_first(table, bad)}, whose start is not in ", Keyword("regulators")
+        )
     factors[rows[rows >= 0], columns[rows >= 0]] = values[rows >= 0]
     return factors

@@ -13,7 +13,7 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from eatools._checks import check_count
+from eatools._checks import check_count, random_generator
 from eatools.networks import evaluation
 from eatools.networks.graphs import check_network
 from eatools.networks.knowledge import edge_table
@@ -43,7 +43,7 @@ def network(
     truth: Any = None,
     max_names: int = 30,
     positions: Mapping[Any, Any] | None = None,
-    seed: int = 0,
+    seed: Any = 0,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the genes that have edges, sized by their number of targets.
@@ -71,7 +71,7 @@ def network(
     max_names = check_count("max_names", max_names, 0)
     drawn = _classified_edges(check_network(graph), truth)
     if positions is None:
-        positions = _layout(drawn, seed)
+        positions = _layout(drawn, int(random_generator(seed).integers(2**31)))
     ax = get_axes(ax, (7, 6))
     ax.set_axis_off()
     if not drawn:

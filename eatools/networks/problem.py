@@ -98,7 +98,9 @@ class Problem:
         if smoothing is not None:
             smoothing = check_number("smoothing", smoothing, at_least=0, below=1)
             if smoothing and self.discrete:
-                raise ValueError("smoothing applies to the Gaussian scores, not to states")
+                raise InputError(
+                    Keyword("smoothing"), " applies to the Gaussian scores, not to states"
+                )
         self.score = Score(
             score or _DEFAULT_SCORES[method][self.discrete],
             check_number("ess", ess, at_least=1e-6, at_most=1e6),
@@ -137,7 +139,7 @@ class Problem:
         if power is not None:
             power = check_number("power", power, at_least=0, at_most=1)
             if power != 1 and self.discrete:
-                raise ValueError("power applies to the Gaussian scores, not to states")
+                raise InputError(Keyword("power"), " applies to the Gaussian scores, not to states")
         self.power = 1.0 if self.discrete else best_power(self.data) if power is None else power
         data = raised(self.data, self.power)
         plain = replicates is not None and not replicates
@@ -260,9 +262,10 @@ class Problem:
                 Keyword("self_edges", True),
             )
         if (n_required := required.sum(axis=0)).max() > self.max_parents:
-            raise ValueError(
+            raise InputError(
                 f"prior requires {n_required.max()} parents of "
-                f"{shown(genes[n_required.argmax()])}, but max_parents is {self.max_parents}"
+                f"{shown(genes[n_required.argmax()])}, more than ",
+                Keyword("max_parents", self.max_parents),
             )
         self.factors = np.where(required, 1.0, np.where(possible, factors, 0.0))[cells]
         self.required = required[cells]

@@ -58,8 +58,7 @@ class NetworkPosterior:
 
     def draws(self, samples: int = 200, *, seed: Any = 0) -> xr.DataArray:
         """Return draws of the network as a sample array: see :func:`sample_networks`."""
-        from eatools.samples import BLOCK, ELEMENT, sample_array
-        from eatools.samples.storage import BlockStore
+        from eatools.samples import BLOCK, ELEMENT, BlockStore, sample_array
 
         problem, (width, n_genes) = self._problem, self.probabilities.shape
         samples = check_count("samples", samples)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eatools._checks import check_choice, check_count, check_number, random_generator
+from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 from eatools._parallel import progress_bar
 from eatools.networks.series import MAX_STATES
@@ -73,7 +74,12 @@ def simulate(
     states = check_count("states", states, 2, MAX_STATES)
     model = _DYNAMICS[check_choice("dynamics", dynamics, _DYNAMICS)]
     if states != 3 and dynamics != "tables":
-        raise ValueError(f"states applies to dynamics='tables' only, not to {dynamics!r}")
+        raise InputError(
+            Keyword("states"),
+            " applies to ",
+            Keyword("dynamics", "tables"),
+            f" only, not to {dynamics!r}",
+        )
     random = check_choice("topology", topology, ("scale-free", "random")) == "random"
     exponent = 0.0 if random else 1 / (check_number("gamma", gamma, at_least=1.1) - 1)
     n_bytes = n_genes * (24 * length * n_series + 16 * states**3)

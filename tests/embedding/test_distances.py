@@ -101,7 +101,7 @@ def test_concentration_of_noise_follows_theory():
         (POINTS, {"metric": "minkowski"}, "needs an exponent"),
         (POINTS, {"metric": "minkowski", "p": 0}, "above 0"),
         (POINTS, {"metric": "minkowski", "p": 1e-4}, "overflow"),
-        (POINTS, {"p": 3}, "only to the minkowski"),
+        (POINTS, {"p": 3}, 'only to metric="minkowski"'),
         (np.ones((4, 2)), {"standardize": True}, "constant"),
         (np.zeros((10**6, 1)), {}, "of memory"),
     ],

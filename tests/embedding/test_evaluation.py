@@ -187,3 +187,16 @@ def test_madd_finds_groups_that_differ_only_in_spread():
 def test_bad_input(data, labels, message):
     with pytest.raises(ValueError, match=message):
         em.separation(data, labels)
+
+
+@pytest.mark.parametrize("seed", [lambda: None, lambda: np.random.default_rng(1), lambda: [1, 2]])
+def test_any_seed_is_recorded_as_a_number_that_repeats_the_result(seed):
+    data, labels = np.random.default_rng(0).normal(size=(12, 100)), np.arange(12) % 2
+    result = em.permutation_test(data, labels, permutations=3, seed=seed())
+    again = em.permutation_test(
+        data, labels, permutations=3, seed=result.map.attrs["screening"]["seed"]
+    )
+    assert result.null.equals(again.null)
+    grid = em.compare(data, labels, 0.5, "madd", permutations=3, seed=seed())
+    assert grid.identical(em.compare(data, labels, 0.5, "madd", permutations=3, seed=grid.seed))
+    assert len(em.separation(em.tsne(data, seed=seed()), labels, seed=seed()).null) == 199

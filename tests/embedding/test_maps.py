@@ -124,7 +124,7 @@ def test_large_maps_do_not_depend_on_the_thread_count(monkeypatch):
         (noise(3), {}, "at least 4 rows"),
         (np.ones((6, 2)), {}, "nothing to map"),
         (1 - np.eye(6), {}, "precomputed"),
-        (1 - np.eye(6), {"metric": "precomputed", "standardize": True}, "apply to features"),
+        (1 - np.eye(6), {"metric": "precomputed", "standardize": True}, "applies to features"),
     ],
 )
 def test_bad_input(data, options, message):

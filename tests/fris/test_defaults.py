@@ -40,7 +40,7 @@ def test_metrics_that_read_zeros_get_the_values_as_they_are():
 
 def test_compactness_can_be_measured_as_the_classifier_does(penguins):
     expected = StolpClassifier(censor=False).fit(*penguins).compactness_.tolist()
-    assert compactness(*penguins, standardize=True, per_class=True).tolist() == expected
+    assert compactness(*penguins, per_class=True).tolist() == expected
 
 
 def test_wrong_labels_are_not_learned():
@@ -84,3 +84,11 @@ def test_decisions_give_roc_curves_and_probabilities(penguins, model):
     calibrated = CalibratedClassifierCV(model, cv=2).fit(data, labels)
     chances = calibrated.predict_proba(penguins[0][1::2])
     assert chances[penguins[1].to_numpy()[1::2, None] == calibrated.classes_].mean() > 0.75
+
+
+def test_numbered_classes_are_not_taken_for_a_feature(penguins):
+    data, labels = penguins
+    table = data.assign(**{"class": labels.factorize()[0]})
+    with pytest.raises(ValueError, match="column named 'class'"):
+        StolpClassifier().fit(table, table["class"])
+    assert compactness(table, "class") == compactness(data, labels)

@@ -133,7 +133,7 @@ def test_bad_data(fit, data, labels, message):
         (StolpClassifier(metric="precomputed"), [[0, 1], [2, 0]], "symmetric"),
         (StolpClassifier(metric=lambda a, b: -1), [[0], [1]], "gave a negative"),
         (StolpClassifier(metric="cosine"), [[0], [1]], "row of zeros"),
-        (StolpClassifier(metric="madd"), [[0], [1]], "with metric='precomputed'"),
+        (StolpClassifier(metric="madd"), [[0], [1]], 'with metric="precomputed"'),
         (StolpClassifier(threshold=1), [[0], [1]], "threshold must be"),
         (StolpClassifier(censor="no"), [[0], [1]], "censor must be"),
         (StolpClassifier(metric="precomputed", standardize=True), 1 - np.eye(2), "needs features"),

@@ -168,7 +168,9 @@ def test_censor_keeps_its_limits(seed, search, share):
     kept, labels = censor.fit_resample(x, y)
     assert censor.history_["removed"].max() <= share * len(y) + 1e-9
     assert np.bincount(labels, minlength=3).min() >= 2
-    assert compactness(kept, labels) == pytest.approx(censor.history_["quality"].max())
+    assert compactness(kept, labels, standardize=False) == pytest.approx(
+        censor.history_["quality"].max()
+    )
 
 
 @given(st.integers(0, 999), st.integers(2, 4))
@@ -180,7 +182,9 @@ def test_mean_distance_follows_its_definition(seed, classes):
         for i, k in enumerate(y)
     ]
     expected = pd.Series(each).groupby(y).mean().mean()
-    assert compactness(x, y, criterion="mean_distance") == pytest.approx(expected)
+    assert compactness(x, y, criterion="mean_distance", standardize=False) == pytest.approx(
+        expected
+    )
 
 
 def test_similarity_takes_objects_sets_and_dissimilarities():
