@@ -99,7 +99,7 @@ def is_state(values: np.ndarray, column: int) -> bool:
     """Say whether all columns hold a few states, and this one none that the others lack."""
     others = pd.unique(np.delete(values, column, axis=1).ravel())
     few = np.count_nonzero(~np.isnan(others)) <= FEW_LEVELS
-    return few and bool(np.isin(values[:, column], others).all())
+    return bool(few and np.isin(values[:, column], others).all())
 
 
 def _is_even(times: Any) -> bool:
