@@ -21,6 +21,15 @@ def label_files(random):
     frame = pd.DataFrame(labels, columns=names)
     plain = {"index": False}
     yield "whole numbers", frame, plain, {}
+    tall = pd.DataFrame(labels.reshape(-1, 200)).add_prefix("gene")
+    yield "50,000 samples of 200 elements", tall, {}, {}
+    cells = pd.DataFrame(labels.reshape(-1, 10)[:200_000]).add_prefix("res.")
+    yield (
+        "10 runs of 200,000 named rows",
+        cells.add_prefix("cell", axis=0),
+        {},
+        {"elements": "rows"},
+    )
     yield "elements in rows", frame.T.add_prefix("run"), {}, {"elements": "rows"}
     yield "written as 1.0", frame.astype(float), plain, {}
     spelt = np.array(["NA", *map(str, range(1, 31))], dtype=object)
@@ -51,7 +60,7 @@ def reading(folder, random):
         path = folder / "labels.csv"
         write_csv(frame, path, **layout)
         ours, z = timed(ea.read_labels, path, **options)
-        assert (z.sizes["sample"], z.sizes["element"]) == (SAMPLES, ELEMENTS)
+        assert z.shape[:2] == (frame.shape[::-1] if "elements" in options else frame.shape)
         times = [timed(peer, path)[0] for peer in peers]
         arrow = seconds(times[1]) if len(times) > 1 else "not installed"
         rows.append([name, seconds(ours), seconds(times[0]), arrow, f"{ours / times[0]:.2f}"])

@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
+import numpy as np
+
 from eatools._asking import ask
 from eatools._errors import Keyword
 
@@ -42,6 +44,11 @@ def number(cell: str, decimal: str = ".") -> float:
     if decimal in _WRITTEN and _WRITTEN[decimal].fullmatch(cell):
         return float(re.sub("[.' ]" if decimal == "," else "[,' ]", "", cell).replace(",", "."))
     return math.nan
+
+
+def could_be_numbers(cells: np.ndarray) -> np.ndarray:
+    """Mark the cells that :func:`number` would not dismiss at a glance."""
+    return ~np.isin(cells.astype("U1").view(np.uint32), list(map(ord, _NEVER_FIRST)))
 
 
 def is_number(cell: str) -> bool:

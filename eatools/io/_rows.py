@@ -2,8 +2,11 @@
 
 import csv
 import re
+import string
 from collections import Counter
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from eatools._asking import ask
 from eatools._checks import counted
@@ -18,6 +21,7 @@ QUOTED = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA = re.compile(r"(?<!\S)-?\d+,\d+(?!\S)")
 _NOT_A_TABLE = re.compile(r'\s*(\[\[|\[?\{"|[\[{]\s*$|<[!?]|<html|\(\()', re.I)
 _REMARK = ("#", '"# ', "```")
+_PLAIN_START = list((string.ascii_letters + string.digits).encode())
 _PROBE_CELLS = 1_500
 
 
@@ -64,7 +68,14 @@ def find_rows(lines: list[str], sep: str | None, skip: int, plain_csv: bool = Fa
     """Sort lines into rows, comments and empty rows. ``plain_csv``: the name ends in .csv."""
     if skip < len(lines) and (hint := HINT.fullmatch(lines[skip])):
         sep, skip = sep or hint[1], skip + 1
-    filled = [line for line in lines[skip:] if line.strip() and not line.startswith(_REMARK)]
+    # Most lines plainly start a row. Only the others need a look.
+    first = (every := np.array(lines, object)).astype("U2").view(np.uint32).reshape(-1, 2)
+    plain = np.isin(first[:, 0], _PLAIN_START)
+    plain |= np.isin(first[:, 0], list(b'"-')) & np.isin(first[:, 1], _PLAIN_START)
+    plain &= np.array(['"' not in line or not line.count('"') % 2 for line in lines], bool)
+    others = (skip + np.flatnonzero(~plain[skip:])).tolist()
+    plain[others] = [bool(lines[at].strip()) and not lines[at].startswith(_REMARK) for at in others]
+    filled = every[skip:][plain[skip:]].tolist()
     if filled and _NOT_A_TABLE.match(filled[0]):
         raise ValueError("this looks like JSON, HTML or a tree, not a table; export it as CSV")
     probe = _spread(filled, max(2, min(30, 50_000 // len(filled[-1])))) if filled else []
@@ -74,13 +85,13 @@ def find_rows(lines: list[str], sep: str | None, skip: int, plain_csv: bool = Fa
     padding = f' \t"-{sep}' if width > 1 else " \t"  # with dashes for a rule, or for no units
     while end > skip and not lines[end - 1].strip(" "):
         end -= 1
-    while number < end:
-        start, text = number + 1, lines[number]
-        number += 1
-        if text[:1].isalnum() and '"' not in text:
-            rows.texts.append(text)
-            rows.lines.append(start)
-        elif not text.strip(padding):
+    for other in [*(at for at in others if at < end), end]:
+        rows.texts += lines[number:other]
+        rows.lines += range(number + 1, other + 1)
+        if other < number or other == end:  # the first is within a quoted cell
+            continue
+        start = number = other + 1
+        if not (text := lines[other]).strip(padding):
             rows.empty.append(start)
         elif text.lstrip().startswith(_REMARK) and not _is_row(text, sep, width, start):
             rows.comments[start] = text

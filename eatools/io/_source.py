@@ -40,8 +40,7 @@ _MEMORY_PER_BYTE = 8
 _SMALLER = "thin the samples or split the file first"
 # No detector can name another code page from a few accented letters among digits.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # of a terminal
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1b]")
 
 
 class NotUnicodeWarning(InputError, UserWarning):
@@ -129,7 +128,6 @@ def is_workbook(content: bytes | str) -> bool:
 def as_lines(content: bytes | str, encoding: str | None = None, source: Source = "") -> list[str]:
     """Decode text and cut it into lines, with accents composed and spaces plain."""
     text = content if isinstance(content, str) else _decoded(content, encoding, source)
-    text = _COLOUR.sub("", text) if "\x1b" in text else text
     if _CONTROL.search(text, 0, 4096):
         raise ValueError("this is not a text file; export it as CSV")
     if "\r" in text:

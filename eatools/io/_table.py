@@ -57,6 +57,10 @@ class FileTable(Table):
     def cells_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self.grid.written(self.grid.codes_at(rows, columns))
 
+    def words(self, at: int) -> list[str]:
+        codes = self.grid.codes[self.rows, at]
+        return self.grid.text[codes[self.grid.is_word[codes]]].tolist()
+
     def codes(self) -> np.ndarray:
         """Return the codes of the cells held."""
         return self.grid.codes_at(self.rows, self.columns)
@@ -169,7 +173,8 @@ def _check_one_header(table: FileTable, rows: Rows, stated: bool | None) -> None
     grid, labels = table.grid, table.said.kind == "labels"
     way_out, keywords = "; if it holds labels, {}" * labels, [Keyword("as_text", True)] * labels
     headed = table.lines[0] != rows.lines[0] and len(table.titles) > 1
-    if headed and (again := np.array([text == rows.texts[0] for text in rows.texts[1:]])).any():
+    if headed and rows.texts.count(rows.texts[0]) > 1:
+        again = np.array([text == rows.texts[0] for text in rows.texts[1:]])
         unseen = set(table.headings) - set(
             table.cells_at(table.rows[~again][:200], table.columns).flat
         )

@@ -240,3 +240,18 @@ def test_negative_numbers_as_accountants_write_them_do_not_become_text(tmp_path,
     path.write_text("name,x,y\n" + "".join(f"r{i},{x},1.5\n" for i, x in enumerate(cells)))
     with pytest.raises(ValueError, match=r"line 2, column 'x'.*negative number"):
         read_table(path)
+
+
+@pytest.mark.parametrize("sep", [",", " "])
+@pytest.mark.parametrize("odd", ["007", "1.5", "-3", "NA", "x", "3000000000", '"4"', "1e2", "+2"])
+def test_one_odd_cell_reads_alike_in_large_and_small_tables(sep, odd):
+    """Large tables of numbers go to NumPy, which must not smooth anything over."""
+
+    def last_row(n_rows):
+        rows = [["r", *(f"x{i}" for i in range(10))]]
+        rows += [[f"g{row}", *(str((row + i) % 3) for i in range(10))] for row in range(n_rows)]
+        rows[-2][4] = odd
+        frame = read_table(io.StringIO("\n".join(map(sep.join, rows))), index=True)
+        return frame.iloc[-2].map(repr).tolist()
+
+    assert last_row(3000) == last_row(30)

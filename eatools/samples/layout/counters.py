@@ -103,7 +103,7 @@ def take_counters(table: Table) -> dict[str, np.ndarray]:
 def take_counter_rows(table: Table) -> dict[str, np.ndarray]:
     """Do as :func:`take_counters` for a table that has been turned round."""
     names = table.names.tolist() if table.names.inferred_type == "string" else []
-    found = [row for row, name in enumerate(names) if name[-1:].islower() and _ROLE.fullmatch(name)]
+    found = [row for row, name in enumerate(names) if name.islower() and _ROLE.fullmatch(name)]
     if not found or table.said.columns is not None:
         return {}
     rows = np.union1d(found, range(min(len(names), 200)))

@@ -8,7 +8,7 @@ import pandas as pd
 from eatools._asking import ask, either
 from eatools._checks import listed
 from eatools._labels import repeated_names
-from eatools.samples.layout.table import Table, distinct, family, is_count, is_whole
+from eatools.samples.layout.table import Table, distinct, family, is_count, is_whole, matches
 
 UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1")
 TOTAL = re.compile(r"((grand|row|col)[._ ]?)?(totals?([._ ][a-z]+)?|sums?):?|(?-i:All)", re.I)
@@ -49,7 +49,9 @@ def _drop_empty_columns(table: Table) -> None:
     """Leave out the nameless empty columns that spreadsheets add; with no header, at the sides."""
 
     def is_empty(at: int) -> bool:
-        return not any(cell != "" for cell in pd.Series(table.cells(at)).dropna())
+        if not np.isnan(table.numbers_at(table.rows[:1], np.array([at]))).all():
+            return False
+        return not any(not pd.isna(cell) and cell != "" for cell in table.cells(at))
 
     nameless = [at for at, title in enumerate(table.headings) if UNNAMED.fullmatch(title)]
     table.drop_columns(list(filter(is_empty, nameless)))
@@ -63,7 +65,7 @@ def drop_total_row(table: Table) -> None:
     named = table.names.dtype.kind == "O" and table.names.nlevels == 1
     at = next((at for at in table.columns[:2] if table.words(at)), None)
     names = table.names if named else [] if at is None else table.cells(at)
-    for row in [row for row, name in enumerate(names) if TOTAL.fullmatch(str(name))][-1:]:
+    for row in matches(TOTAL, names, "total", "sum", "all")[-1:]:
         values, name = table.numbers_at(table.rows, table.columns[:200]), names[row]
         sums = np.isclose(np.nansum(values, axis=0), 2 * values[row], rtol=1e-4)
         adds_up = len(values) > 2 and 2 * sums.sum() > np.isfinite(values[row]).sum()

@@ -88,22 +88,25 @@ def _columns_agree(table: Table) -> bool:
     tall = n_rows >= 20 and 1 < n_columns <= min(50, n_rows // 4)
     if not tall:
         return False
-    cells = table.cells_at(table.rows[:: 1 + n_rows // 500], table.columns)
+    cells = table.numbers_at(rows := table.rows[:: 1 + n_rows // 500], table.columns)
+    cells = table.cells_at(rows, table.columns) if np.isnan(cells).any() else cells
     codes = pd.factorize(cells.ravel(), use_na_sentinel=False)[0].reshape(cells.shape)
     together = (codes[:, :, None] == codes[:, None]).mean(axis=0)[np.triu_indices(n_columns, 1)]
 
-    def gain(counts: np.ndarray) -> float:  # Goodman and Kruskal's lambda
+    def gain(pair: np.ndarray) -> float:  # Goodman and Kruskal's lambda
+        given, wanted = (np.unique(column, return_inverse=True)[1] for column in pair)
+        np.add.at(counts := np.zeros((given.max() + 1, wanted.max() + 1)), (given, wanted), 1)
         blind = counts.sum(axis=0).max()
         return (counts.max(axis=1).sum() - blind) / max(len(codes) - blind, 5)
 
-    pairs = (pd.crosstab(*codes.T[at : at + 2]).to_numpy() for at in range(n_columns - 1))
+    pairs = (codes.T[at : at + 2] for at in range(n_columns - 1))
     steady = together.max() > 0.6 and together.min() < 0.4
     # Draws keep two elements apart under three or more pairs of labels only from chain to chain.
     restless = (codes[1:] != codes[:-1]).mean() > 0.4 and together.min() < 0.6
     restless &= all((np.bincount(column) > 0.1 * len(codes)).sum() > 2 for column in codes.T)
     if not (restless or (not steady and table.has_header and table.strangers().any())):
         return False
-    return all(max(gain(counts), gain(counts.T)) > (0.7 if steady else 0.6) for counts in pairs)
+    return all(max(gain(pair), gain(pair[::-1])) > (0.7 if steady else 0.6) for pair in pairs)
 
 
 def check_one_kind(table: Table, metadata: bool = False) -> None:

@@ -155,6 +155,14 @@ def reading(notes: Iterable[str]) -> dict[str, str]:
     return {READING: text} if text else {}
 
 
+def matches(pattern: re.Pattern[str], names: Any, *hints: str) -> list[int]:
+    """Find the names that match. Each holds one of ``hints``, which are quicker to seek."""
+    names = list(map(str, np.asarray(names, object).tolist()))
+    text = "".join(names).lower()
+    found = any(hint in text for hint in hints)
+    return [at for at, name in enumerate(names) if pattern.fullmatch(name)] if found else []
+
+
 def distinct(values: Any) -> bool:
     """Say whether no value repeats."""
     return len(set(values)) == len(values)
