@@ -128,6 +128,11 @@ class Draws:
         """Return the same partitions with other weights."""
         return replace(self, weights=weights / weights.sum())
 
+    def of_elements(self, elements: np.ndarray) -> "Draws":
+        """Return the same samples, cut down to some of the elements."""
+        some = Draws.of(self.labels.take(elements, axis=1), self.weights)
+        return replace(some, interrupted=self.interrupted)
+
     def thinned(self, size: int, rng: np.random.Generator) -> "Draws":
         """Return at most ``size`` samples, one from each equal stretch of the total weight."""
         if len(self.weights) <= size:

@@ -67,8 +67,7 @@ class Grouping:
         if self.loss.n <= size:
             return self
         kept = np.sort(self.rng.choice(self.loss.n, size, replace=False))
-        draws = Draws.of(self.draws.labels.take(kept, axis=1), self.draws.weights)
-        loss = Loss(self.loss.name, size)
+        draws, loss = self.draws.of_elements(kept), Loss(self.loss.name, size)
         return replace(self, draws=draws, loss=loss, overall=by_size(self.overall[kept]))
 
     def _first_groups(self, count: int) -> list[np.ndarray]:

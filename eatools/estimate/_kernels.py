@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from eatools._jit import kernel
-
-lean = kernel(_nrt=False)
+from eatools._jit import entry_point
 
 
-@lean
+@entry_point
 def meet(
     blocks: np.ndarray,
     elements: np.ndarray,
@@ -33,7 +31,7 @@ def meet(
         ends[group + 1] = filled
 
 
-@lean
+@entry_point
 def together(
     blocks: np.ndarray,
     observed: np.ndarray,
@@ -88,7 +86,7 @@ def together(
         out[0, i], out[1, i], out[2, i], out[3, i] = shared, pairs, runner_up, best
 
 
-@lean
+@entry_point
 def prefix_sums(
     blocks: np.ndarray,
     weights: np.ndarray,
@@ -111,7 +109,7 @@ def prefix_sums(
             tally[b] = 0
 
 
-@lean
+@entry_point
 def overlaps(
     blocks: np.ndarray,
     sizes: np.ndarray,

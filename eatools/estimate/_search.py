@@ -2,7 +2,8 @@
 
 Several starts each explore a different thin set of the draws, which is cheap and makes them
 differ just where the choice is close. The best are then refined on all draws, trying each other's
-clusters in turn. Every start has its own random stream, so threads change nothing.
+clusters in turn. Every start has its own random stream, so threads change nothing. Among very many
+elements, all that is done on a random part of them, and the result is extended to the rest.
 """
 
 import math
@@ -18,6 +19,8 @@ from eatools.estimate._table import empty_table
 
 SMALL = 250_000  # elements x samples up to which the search can afford to be thorough
 _TINY = 50_000  # and up to which starts are compared only after climbing on all the draws
+_PART = 20_000  # elements that stand for three times as many or more
+_MOST_EXTENDED = 200  # clusters; with more, they are too small for a part to show them
 _JUDGES = 250  # draws on which the starts are ranked
 _CROWD = 2**23  # cells compared in a sweep, above which trials leave hidden clusters aside
 _NARROWEST_WINDOW = 64
@@ -50,7 +53,8 @@ class Found(NamedTuple):
 class Climber:
     """One clustering, and the moves that improve it. No move ever lowers the score.
 
-    A ``hasty`` one does not make sure that every last element is at rest.
+    A ``hasty`` one does not make sure that every last element is at rest. Elements labelled -1
+    are first put where they add most.
     """
 
     def __init__(
@@ -59,17 +63,19 @@ class Climber:
         self.draws, self.rng, self.hasty = goal.draws, rng, hasty
         self.is_crowded = False  # whether hidden clusters are too many to take part in trials
         self.is_windowed = False  # and too many for an element to see them all
-        elements, bounds = groups(by_size(labels))
-        bounds = bounds[: goal.cap + 1]
+        placed = (labels >= 0).nonzero()[0].astype(np.int32)
+        elements, bounds = groups(by_size(labels[placed]))
+        elements, bounds = placed[elements], bounds[: goal.cap + 1]
         sizes = bounds[1:] - bounds[:-1]
         sizeable = int(np.count_nonzero(sizes > min(2, sizes[0] / 20)))
         seed = int(rng.integers(1, 2**31 - 1))
         self.table = empty_table(goal.draws, goal.f, goal.price, goal.cap, sizeable, seed)
         self.labels, self.sizes = self.table.element["label"], self.table.cluster["size"]
-        self.order = elements  # neighbours in a cluster share cache lines
         self._run(kernels.FILL, elements, bounds)
-        if bounds[-1] < len(elements):  # clusters beyond the cap
-            self._sweep(elements[bounds[-1] :])
+        if bounds[-1] < len(labels):  # unplaced, or in clusters beyond the cap
+            self._sweep(rng.permutation((self.labels < 0).nonzero()[0].astype(np.int32)))
+            elements = groups(self.labels)[0]
+        self.order = elements  # neighbours in a cluster share cache lines
 
     def _run(self, action: int, elements: np.ndarray, bounds: np.ndarray) -> int:
         self.draws.check_interrupt()
@@ -230,8 +236,25 @@ def _ranked(found: list[Found]) -> list[Found]:
     return sorted(different.values(), key=lambda each: -each.score)
 
 
+def _from_a_part(goal: Goal, starts: int, rng: np.random.Generator) -> np.ndarray | None:
+    """Search among some elements, and climb on all from there, unless the clusters are small."""
+    labels = np.full(len(goal.draws.blocks), -1, np.int32)
+    part = np.sort(rng.choice(len(labels), _PART, replace=False))
+    smaller = Goal(goal.draws.of_elements(part), goal.f, goal.price, min(goal.cap, _PART))
+    labels[part] = maximize(smaller, starts, rng)
+    if np.count_nonzero(np.bincount(labels[part]) > 1) > _MOST_EXTENDED:
+        return None
+    climber = Climber(goal, labels, rng)
+    climber.descend()
+    climber.borrow([random_draw(goal.draws, rng)])  # for clusters too rare to be in the part
+    return climber.found().labels
+
+
 def maximize(goal: Goal, starts: int, rng: np.random.Generator) -> np.ndarray:
     """Return the clustering of highest score that the search finds."""
+    is_large = len(goal.draws.blocks) >= 3 * _PART and goal.draws.has_large_blocks
+    if is_large and (labels := _from_a_part(goal, starts, rng)) is not None:
+        return labels
     streams, spread, half = rng.spawn(starts), goal.draws.spread, max(4, starts // 2)
 
     def explored(which: range) -> list[Found]:

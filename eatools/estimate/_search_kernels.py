@@ -88,6 +88,26 @@ def _observed_cost(
 
 
 @inner
+def _toll(observed: ndarray, tolls: ndarray) -> float:
+    """Return, quickly, a little less than :func:`_observed_cost` for an element that joins."""
+    total = none = np.float32(0)
+    for t in range(len(observed)):
+        toll = tolls[t]
+        total += toll if observed[t] else none
+    return 0.9999 * total
+
+
+@inner
+def _observe(
+    observed: ndarray, seen: ndarray, tolls: ndarray, change: int, weights: ndarray, step: ndarray
+) -> None:
+    for t in range(len(observed)):
+        seen[t] += change * observed[t]
+    for t in range(len(observed)):
+        tolls[t] = weights[t] * step[np.uint32(seen[t] + 1)]
+
+
+@inner
 def _recount(
     row: ndarray,
     counts: ndarray,
@@ -101,12 +121,11 @@ def _recount(
     total = 0.0
     for t in range(len(row)):
         b = row[t]
-        if b:
-            count, weight = counts[b], weights[t]
-            total += weight * step[unsigned(count + (change > 0))]
-            counts[b] = count + change
-            # Rounded up: single precision only nominates, so it cannot make the search cycle.
-            gains[b, unsigned(k)] = 1.00001 * weight * step[unsigned(count + change + 1)]
+        count, weight = counts[b], weights[t]
+        total += weight * step[unsigned(count + (change > 0))]
+        counts[b] = count = count + change * (b > 0)
+        # Rounded up: single precision only nominates, so it cannot make the search cycle.
+        gains[b, unsigned(k)] = 1.00001 * weight * step[unsigned(count + 1)]
     return total
 
 
@@ -219,7 +238,7 @@ def _sparse_rivals(s: Table, i: int, most: float) -> int:
                 share = size * step[2] * _together(row, blocks[unsigned(j)], weights)
                 cost = state.price * step[unsigned(size + 1)]
                 if share > most and len(observed):
-                    cost *= _together(observed[i], observed[j], weights)
+                    cost = state.price * _toll(observed[i], s.tolls[k])
                 if share - cost > most + TINY:
                     found = _nominate(cluster, k, CLOSED, found)
     return found
@@ -250,7 +269,7 @@ def _best_cluster(s: Table, i: int, must_leave: bool) -> int:
             if stage == LIKELIEST and not found and most - hope < margin:
                 margin = most - hope
         for at in range(found):
-            k, gain = own, CLOSED
+            k, share, gain = own, CLOSED, CLOSED
             if stage == SPARSE:
                 k = signed(cluster[at].rival)
                 share, size, cluster[k].sum = cluster[k].sum, cluster[k].size, 0
@@ -259,9 +278,12 @@ def _best_cluster(s: Table, i: int, must_leave: bool) -> int:
                     continue
                 gain = CLOSED if share >= CLOSED else gain
             elif stage != OWN:
-                k, gain = at, scale * lanes[at]
-                if (lanes[at] == top) != (stage == LIKELIEST) or lanes[at] < -CLOSED / 2:
+                k, share = at, np.float64(lanes[at])
+                gain = scale * share
+                if (share == top) != (stage == LIKELIEST) or share < -CLOSED / 2:
                     continue
+            if len(observed) and most < gain < CLOSED:
+                gain = share - state.price * _toll(observed[i], s.tolls[k])
             if gain > most:  # so far a bound; now the gain itself
                 size, extra = cluster[k].size, signed(k != own)
                 if k < len(counts):
@@ -309,8 +331,7 @@ def _shift(s: Table, i: int, k: int, change: int) -> float:
     if len(observed):
         own, seen = observed[i], s.seen[k]
         cost = _observed_cost(own, seen, extra, weights, step)
-        for t in range(len(own)):
-            seen[t] += change * own[t]
+        _observe(own, seen, s.tolls[k], change, weights, step)
     cluster.size += change
     state.clusters += change * (others == 0)
     if k >= len(counts) and cluster.size > state.largest_sparse:

@@ -68,6 +68,7 @@ class Table(NamedTuple):
     block: np.ndarray
     ring: np.ndarray  # a ring of elements per cluster, through the place n + cluster
     seen: np.ndarray  # (cluster, sample): how many members are observed
+    tolls: np.ndarray  # (cluster, sample): weight * step[seen + 1]
     counts: np.ndarray  # (dense cluster, block)
     gains: np.ndarray  # (block, dense cluster): weight * step[count + 1]
     costs: np.ndarray  # per dense cluster: at most what joining it costs; CLOSED if it is empty
@@ -116,6 +117,7 @@ def empty_table(
         block=block,
         ring=ring,
         seen=np.zeros((cap if draws.is_partial else 0, n_samples), np.int32),
+        tolls=np.zeros((cap if draws.is_partial else 0, n_samples), np.float32),
         counts=np.zeros((dense, n_blocks), np.int32),
         gains=_aligned_zeros(n_blocks * width).reshape(n_blocks, width),
         costs=np.full(width, CLOSED, np.float32),

@@ -142,10 +142,13 @@ def _led_by(first: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _grow(draws: Draws, start: tuple[np.ndarray, int], floor: float) -> _Growth:
-    from eatools.estimate._core_kernels import grow
+    from eatools.estimate._core_kernels import OUTSIDER, grow
 
     order, forced = start
     n = len(order)
     run = _Growth(np.empty(n, np.int64), np.zeros(n, np.int32), np.zeros(n))
-    grow(draws.blocks, len(draws.sizes), draws.weights, order, forced, floor, *run)
+    outsiders, alive = np.zeros(n, OUTSIDER), np.flatnonzero(draws.weights).astype(np.uint32)
+    outsiders["element"], outsiders["support"] = order, 1
+    scratch = np.zeros(len(draws.sizes), np.uint32), np.zeros(n + 1), alive
+    grow(draws.blocks, draws.weights, outsiders, forced, floor, *run, *scratch)
     return run._replace(shares=np.round(run.shares, 10))

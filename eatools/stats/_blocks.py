@@ -43,10 +43,11 @@ def label_counts(labels: np.ndarray, width: int) -> np.ndarray:
     from eatools.stats._kernels import count_labels
 
     totals = np.empty((len(labels), width))
-    thread_map(
-        lambda span: count_labels(labels[slice(*span)], totals[slice(*span)]),
-        spans(len(labels), _LABELS_PER_TASK // labels.shape[1]),
-    )
+
+    def count(span: tuple[int, int]) -> None:
+        count_labels(labels[slice(*span)], np.zeros((width + 1, 4), np.int32), totals[slice(*span)])
+
+    thread_map(count, spans(len(labels), _LABELS_PER_TASK // labels.shape[1]))
     return totals
 
 

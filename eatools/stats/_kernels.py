@@ -4,26 +4,25 @@ import math
 
 import numpy as np
 
-from eatools._jit import kernel
+from eatools._jit import entry_point, kernel
 
 
-@kernel
-def count_labels(labels: np.ndarray, totals: np.ndarray) -> None:
-    """Count each sample's labels into its row of ``totals``."""
+@entry_point
+def count_labels(labels: np.ndarray, tally: np.ndarray, totals: np.ndarray) -> None:
+    """Count each sample's labels into its row of ``totals``.
+
+    ``tally`` is zeros of shape (width + 1, 4). Row 0 takes -1, and with four columns a run of
+    equal labels does not wait on one counter.
+    """
     n_samples, n = labels.shape
-    width = totals.shape[1]
-    # Four tallies, so that a run of equal labels does not wait on one counter. Slot 0 takes -1.
-    tally = np.zeros((width + 1, 4), np.int32)
     for t in range(n_samples):
         row = labels[t]
         for e in range(n):
             tally[np.uint32(row[e] + 1), e & 3] += 1
-        for b in range(width):
-            total = 0
-            for lane in range(4):
-                total += tally[b + 1, lane]
-                tally[b + 1, lane] = 0
-            totals[t, b] = total
+        for b in range(totals.shape[1]):
+            lanes = tally[b + 1]
+            totals[t, b] = lanes[0] + lanes[1] + lanes[2] + lanes[3]
+            lanes[0] = lanes[1] = lanes[2] = lanes[3] = 0
 
 
 @kernel

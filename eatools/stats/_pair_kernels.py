@@ -2,24 +2,26 @@
 
 import numpy as np
 
-from eatools._jit import kernel, popcount
+from eatools._jit import entry_point, kernel, popcount, routine
 from eatools.stats._kernels import x_log_x
 
-COLUMNS = 256  # a word's planes for this many elements stay in the first-level cache
 BATCH = 64
 
 
-@kernel
-def pack_word(labels: np.ndarray, planes: np.ndarray, present: np.ndarray) -> None:
-    """Pack up to 64 samples into one word per plane and element."""
+@entry_point
+def pack_word(
+    labels: np.ndarray, gathered: np.ndarray, planes: np.ndarray, present: np.ndarray
+) -> None:
+    """Pack up to 64 samples into one word per plane and element.
+
+    Eight samples go into a byte of ``gathered`` first: such vectors hold eight times more elements.
+    """
     n_samples, n = labels.shape
-    # Eight samples go into a byte first: byte-wide vectors hold eight times more elements.
-    gathered = np.empty(n, np.uint8)
     for first in range(0, n_samples, 8):
         for p in range(-1, len(planes)):
             for e in range(n):
                 gathered[e] = 0
-            for t in range(first, min(first + 8, n_samples)):
+            for t in range(first, first + 8 if first + 8 < n_samples else n_samples):
                 row, bit = labels[t], np.uint8(1 << (t - first))
                 if p < 0:
                     for e in range(n):
@@ -33,7 +35,7 @@ def pack_word(labels: np.ndarray, planes: np.ndarray, present: np.ndarray) -> No
                 words[e] |= np.uint64(gathered[e]) << np.uint64(first)
 
 
-@kernel
+@entry_point
 def pack_members(
     starts: np.ndarray, members: np.ndarray, chosen: np.ndarray, present: np.ndarray
 ) -> None:
@@ -43,7 +45,7 @@ def pack_members(
             words[np.uint32(members[at])] |= bit
 
 
-@kernel(inline="always")
+@routine
 def _agreement(planes: np.ndarray, present: int, i: int, left: int, same: np.ndarray) -> None:
     """Set ``same[j]`` to the bits of one word at which elements i and left + j share a block."""
     start = np.uint64(left)  # unsigned, as a check for negative indices would stop vectorising
@@ -66,7 +68,7 @@ def _agreement(planes: np.ndarray, present: int, i: int, left: int, same: np.nda
             same[j] &= ~(planes[p, start + j] ^ a)
 
 
-@kernel
+@routine
 def _tabulate(weights: np.ndarray, table: np.ndarray) -> None:
     """For each byte of a word, sum the weights of the set bits of all 256 values."""
     for byte in range(8):
@@ -76,7 +78,7 @@ def _tabulate(weights: np.ndarray, table: np.ndarray) -> None:
                 table[byte, half + value] = table[byte, value] + weight
 
 
-@kernel(inline="always")
+@routine
 def _weigh(table: np.ndarray, word: int) -> float:
     total = table[0, word & np.uint64(255)]
     for byte in range(1, 8):
@@ -96,49 +98,31 @@ def sum_set_bits(present: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return sums
 
 
-@kernel
+@entry_point
 def sum_shared_bits(
     planes: np.ndarray,
     present: np.ndarray,
-    weights: np.ndarray,
+    weights: np.ndarray | None,
+    table: np.ndarray,
+    scratch: np.ndarray,
     top: int,
-    bottom: int,
-    out: np.ndarray,
+    left: int,
+    sums: np.ndarray,
 ) -> None:
-    """Sum the weights of the blocks each pair shares, in ``out[top:bottom, top:]``.
+    """Add the weights of the blocks that elements top + r and left + j share to ``sums[r, j]``.
 
-    ``weights`` has one entry per bit, or is empty to count the blocks.
+    ``weights`` has one entry per bit, or is None to count the blocks.
     """
-    n_words, n = present.shape
-    counts = np.empty((bottom - top, COLUMNS), np.int64)
-    sums = np.empty((bottom - top, COLUMNS))
-    table = np.zeros((8, 256))
-    scratch = np.empty(COLUMNS, np.uint64)
-    for left in range(top, n, COLUMNS):
-        count = min(COLUMNS, n - left)
-        same = scratch[:count]
-        for r in range(bottom - top):
-            for j in range(count):
-                counts[r, j] = 0
-                sums[r, j] = 0.0
-        for w in range(n_words):
-            word = planes[w]
-            if len(weights):
-                _tabulate(weights[64 * w : 64 * w + 64], table)
-            for r in range(bottom - top):
-                if present[w, top + r] == 0:
-                    continue
-                _agreement(word, present[w, top + r], top + r, left, same)
-                if len(weights):
-                    for j in range(count):
-                        sums[r, j] += _weigh(table, same[j])
-                else:
-                    for j in range(count):
-                        counts[r, j] += popcount(same[j])
-        for r in range(bottom - top):
-            row = out[top + r, left:]
-            for j in range(count):
-                row[j] = sums[r, j] if len(weights) else counts[r, j]
+    for w in range(len(present)):
+        if weights is not None:
+            _tabulate(weights[64 * w :], table)
+        for r in range(len(sums)):
+            if present[w, top + r]:
+                _agreement(planes[w], present[w, top + r], top + r, left, scratch)
+                for j in range(len(scratch)):
+                    sums[r, j] += (
+                        popcount(scratch[j]) if weights is None else _weigh(table, scratch[j])
+                    )
 
 
 @kernel
@@ -184,7 +168,7 @@ def sum_shared_blocks(
                 row[i] += weight
 
 
-@kernel
+@entry_point
 def finish_band(
     own: np.ndarray, scale: float, total: float, top: int, bottom: int, out: np.ndarray
 ) -> None:
@@ -206,5 +190,5 @@ def finish_band(
             for j in range(n - i):
                 row[j] /= total
     for j in range(top, n):
-        for i in range(np.uint64(top), np.uint64(min(bottom, j))):
+        for i in range(np.uint64(top), np.uint64(bottom if bottom < j else j)):
             out[j, i] = out[i, j]

@@ -44,8 +44,9 @@ def pack_labels(labels: np.ndarray) -> BitPlanes:
     present = np.zeros((n_words, n), np.uint64)
 
     def pack(span: tuple[int, int]) -> None:
+        scratch = np.empty(n, np.uint8)
         for word in range(*span):
-            pack_word(labels[64 * word : 64 * word + 64], planes[word], present[word])
+            pack_word(labels[64 * word : 64 * word + 64], scratch, planes[word], present[word])
 
     thread_map(pack, spans(n_words, 2**15 // n))
     return BitPlanes(planes, present)

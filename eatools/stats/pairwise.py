@@ -30,6 +30,7 @@ from eatools.stats.bit_planes import BitPlanes, count_planes, pack_blocks, pack_
 
 OTHER = "other"
 _BAND = 64
+_COLUMNS = 256  # a word's planes for this many elements stay in the first-level cache
 _NONE = np.empty(0)
 
 # Rough nanoseconds. They only choose between methods that give the same result.
@@ -208,18 +209,26 @@ def _by_fastest_method(
         bits = pack_blocks(starts, members, chosen, n)
     else:
         bits = pack_labels(labels)
-    return _by_bits(bits, _NONE if counted else np.pad(bit_weights, (0, -len(bit_weights) % 64)))
+    return _by_bits(bits, None if counted else np.pad(bit_weights, (0, -len(bit_weights) % 64)))
 
 
-def _by_bits(bits: BitPlanes, weights: np.ndarray) -> _Sums:
+def _by_bits(bits: BitPlanes, weights: np.ndarray | None) -> _Sums:
     from eatools.stats._pair_kernels import sum_set_bits, sum_shared_bits
 
     def own() -> np.ndarray:
-        if len(weights):
+        if weights is not None:
             return sum_set_bits(bits.present, weights)
         return np.bitwise_count(bits.present).sum(axis=0, dtype=np.float64)
 
-    return _Sums(partial(sum_shared_bits, *bits, weights), own)
+    def fill_band(top: int, bottom: int, out: np.ndarray) -> None:
+        table, kind = np.zeros((8, 256)), np.int64 if weights is None else np.float64
+        for left in range(top, len(out), _COLUMNS):
+            tile = out[top:bottom, left : left + _COLUMNS]
+            sums, scratch = np.zeros(tile.shape, kind), np.empty(tile.shape[1], np.uint64)
+            sum_shared_bits(*bits, weights, table, scratch, top, left, sums)
+            tile[:] = sums
+
+    return _Sums(fill_band, own)
 
 
 def _by_lists(by_element: Lists, by_block: Lists, weights: np.ndarray) -> _Sums:
