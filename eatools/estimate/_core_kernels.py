@@ -4,7 +4,6 @@ import numpy as np
 
 from eatools._jit import entry_point, signed, unsigned
 
-
 # Of an element: the cluster that most samples gave it, their weight, the weight for the next best,
 # and how many clusters there were then.
 OUTSIDER = np.dtype(

@@ -234,6 +234,11 @@ class Draws:
         return self.labels.max(axis=1).astype(np.int64) + 1
 
 
+def shares(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Divide, with NaN for 0 / 0. The rounding makes "always" exactly 1, and "never" 0."""
+    return np.round(part / np.where(whole > 0, whole, np.nan), 12) + 0.0
+
+
 def groups(labels: np.ndarray, least: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """Return the elements sorted by label, and the bounds of each label's run among them.
 

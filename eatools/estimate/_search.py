@@ -60,9 +60,14 @@ class Climber:
     def __init__(
         self, goal: Goal, labels: np.ndarray, rng: np.random.Generator, *, hasty: bool = False
     ) -> None:
-        self.draws, self.rng, self.hasty = goal.draws, rng, hasty
+        self.goal, self.draws, self.rng, self.hasty = goal, goal.draws, rng, hasty
         self.is_crowded = False  # whether hidden clusters are too many to take part in trials
         self.is_windowed = False  # and too many for an element to see them all
+        self._lay_out(labels)
+
+    def _lay_out(self, labels: np.ndarray) -> None:
+        """Make a table in which the largest clusters are the dense ones."""
+        goal, rng = self.goal, self.rng
         placed = (labels >= 0).nonzero()[0].astype(np.int32)
         elements, bounds = groups(by_size(labels[placed]))
         elements, bounds = placed[elements], bounds[: goal.cap + 1]
@@ -109,8 +114,16 @@ class Climber:
                 moves = 0
             if self.is_crowded:
                 self.table.state["window"] = 0
+                if moves and self._is_outgrown:
+                    self._lay_out(self.labels)
             if not (moves or self._on_clusters(kernels.MERGE)):
                 return
+
+    @property
+    def _is_outgrown(self) -> bool:
+        """Whether a cluster has grown large in the lists, which every element must then read."""
+        dense, sparse = np.split(self.sizes, [len(self.table.counts)])
+        return len(dense) > 0 and sparse.max() > max(2 * dense.min(), self._least_tried)
 
     def _gather_pool(self) -> None:
         """Pool the members of hidden clusters, and give each its window on the others."""

@@ -9,7 +9,7 @@ import xarray as xr
 
 from eatools._checks import Seed, counted
 from eatools._parallel import spans
-from eatools.estimate._draws import Draws
+from eatools.estimate._draws import Draws, shares
 from eatools.estimate._inputs import partitions, unclustered
 from eatools.estimate._losses import Loss
 from eatools.estimate.display import Displayed
@@ -102,24 +102,19 @@ def certainty(z: xr.DataArray, labels: Any = None, *, seed: Seed = 0) -> Any:
     others = pd.Series(names).convert_dtypes().array.take(runner_up, allow_fill=True)
     elements = {
         "cluster": names[codes],
-        "certainty": _share(shared, pairs),
+        "certainty": shares(shared, pairs),
         "runner_up": others,
         "runner_up_certainty": np.round(share, 12),
     }
     clusters = {
         "size": sizes,
-        "certainty": _share(np.bincount(codes, shared), np.bincount(codes, pairs)),
+        "certainty": shares(np.bincount(codes, shared), np.bincount(codes, pairs)),
         "entropy": entropies,
         "stability": stabilities,
     }
     by_element = pd.DataFrame(elements, samples.elements)
     by_element.attrs = {} if outlier is None else {"unclustered": outlier}
     return Certainty(by_element, pd.DataFrame(clusters, names).iloc[:n_clusters])
-
-
-def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """Divide, with NaN for 0 / 0. The rounding makes "always" exactly 1, and "never" 0."""
-    return np.round(part / np.where(whole > 0, whole, np.nan), 12) + 0.0
 
 
 def _left_alone(draws: Draws, elements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -157,7 +152,7 @@ def cluster_measures(draws: Draws, codes: np.ndarray) -> np.ndarray:
             parts = (
                 x.reshape(-1, n_samples) @ draws.weights for x in (values * evidence, evidence)
             )
-            return _share(*parts)
+            return shares(*parts)
 
         split = (f[sizes] - np.bincount(cells, f[inside], len(sizes))) / divisors
         entropies[first:last] = mean(split, divisors - 1.0)

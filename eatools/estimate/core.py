@@ -14,6 +14,7 @@ from eatools.estimate._inputs import cluster_series, partitions
 from eatools.estimate.display import Displayed
 
 _SPARE_WORK = 25_000_000
+_MOST_RUNS = 4096
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +90,7 @@ def confident_core(
     samples, draws = partitions(z, "confident_core")
     samples.require_observed("confident_core", "certainty and credible_ball take such samples")
     n, floor = samples.n_elements, max(level - 1e-10, 1e-10)
-    orders = [(rng.permutation(n), 1) for _ in range(starts)]
+    orders = [(_led_by(rng.integers(n, size=1), n, rng), 1) for _ in range(starts)]
     runs = draws.spread(lambda start: _grow(draws, start, 0.0), orders, "confident core")
     # A small core depends most on its first element, and small inputs can afford to try many.
     firsts = rng.permutation(n)[: min(256, _SPARE_WORK // draws.blocks.size)]
@@ -138,7 +139,11 @@ class _Growth(NamedTuple):
 
 
 def _led_by(first: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
-    return np.concatenate([first, rng.permutation(np.delete(np.arange(n), first))])
+    """Follow ``first`` with the rest, shuffled: if they are many, in runs that read faster."""
+    run, is_left = 1 + n // _MOST_RUNS, np.ones(n + n // _MOST_RUNS, bool)
+    is_left[first] = is_left[n:] = False
+    rest = (rng.permutation(np.arange(0, n, run))[:, None] + np.arange(run)).ravel()
+    return np.concatenate([first, rest[is_left[rest]]])
 
 
 def _grow(draws: Draws, start: tuple[np.ndarray, int], floor: float) -> _Growth:

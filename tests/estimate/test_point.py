@@ -216,3 +216,18 @@ def test_bad_input(call, message):
 def test_feature_allocations_are_refused_by_name(name):
     with pytest.raises(ValueError, match=f"{name} needs partitions.*'b' is in 2 blocks"):
         getattr(ea, name)(ea.from_blocks([[["a", "b"], ["b", "c"]]]))
+
+
+@pytest.mark.parametrize("name", ["vi", "binder"])
+@pytest.mark.parametrize("unobserved", [0, 0.4])
+def test_a_search_that_starts_on_some_elements_ends_as_low(monkeypatch, name, unobserved):
+    draws = noisy_draws(900, 30, 4, 0.15, 0).astype(float)
+    draws[:, -3:] = 99  # a cluster too rare to show among those
+    draws[np.random.default_rng(0).random(draws.shape) < unobserved] = np.nan
+    z = ea.from_labels(draws, missing="unobserved")
+    whole = ea.point_estimate(z, name)
+    monkeypatch.setattr("eatools.estimate._search._PART", 60)
+    extended = ea.point_estimate(z, name)
+    assert extended.attrs["expected_loss"] == pytest.approx(whole.attrs["expected_loss"], rel=1e-4)
+    assert (extended == extended.iloc[-1]).to_numpy().nonzero()[0].tolist() == [897, 898, 899]
+    assert ea.point_estimate(z, name, max_clusters=2).max() <= 2

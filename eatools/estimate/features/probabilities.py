@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import Seed, counted, random_generator
+from eatools.estimate._draws import shares
 from eatools.estimate.display import Displayed
 from eatools.estimate.features._allocations import Allocations, unpacked
 from eatools.estimate.features._tables import table_bits
@@ -73,16 +74,16 @@ def feature_certainty(z: xr.DataArray, table: Any, seed: Seed) -> FeatureCertain
     ours, theirs = draws.sizes_seen(features), np.append(draws.sizes, 0)[matched]
     resembles = (matched >= 0) & (4 * both >= ours + theirs)
     seen = draws.seen(weights)
-    cells = _shares(draws.votes(matched).T, seen[:, None])
+    cells = shares(draws.votes(matched).T, seen[:, None])
     known = members & (seen > 0)[:, None]
     by_feature = {
         "size": members.sum(axis=0),
-        "probability": _shares(resembles @ weights, (ours > 0) @ weights),
-        "certainty": _shares(cells.sum(axis=0, where=known), known.sum(axis=0)),
+        "probability": shares(resembles @ weights, (ours > 0) @ weights),
+        "certainty": shares(cells.sum(axis=0, where=known), known.sum(axis=0)),
     }
     by_element = {
         "n_features": members.sum(axis=1),
-        "mean_n_blocks": _shares(weights.repeat(samples.width) @ samples.blocks, seen),
+        "mean_n_blocks": shares(weights.repeat(samples.width) @ samples.blocks, seen),
         "certainty": np.where(members, cells, 1 - cells).min(axis=1, initial=1),
     }
     return FeatureCertainty(
@@ -92,8 +93,3 @@ def feature_certainty(z: xr.DataArray, table: Any, seed: Seed) -> FeatureCertain
         elements=pd.DataFrame(by_element, elements),
         unmatched=float((np.diff(draws.starts) - resembles.sum(axis=0)) @ weights),
     )
-
-
-def _shares(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """Divide, giving NaN where there is no evidence, and exactly 1 for "always"."""
-    return np.round(part / np.where(whole > 0, whole, np.nan), 12)
