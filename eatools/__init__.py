@@ -46,8 +46,9 @@ if TYPE_CHECKING:
         write_table,
         write_tree,
     )
-    from eatools.models import crp_cuot, sample_crp, sample_ibp, sample_mixture
+    from eatools.models import crp_cuot, sample_crp, sample_ibp, sample_mixture, sample_subsets
     from eatools.report import explore, summarize, write_itol
+    from eatools.resampling import consensus
     from eatools.samples import (
         concat,
         from_blocks,
@@ -99,6 +100,7 @@ __all__ = [
     "collapse",
     "concat",
     "confident_core",
+    "consensus",
     "credible_ball",
     "crp_cuot",
     "cumulative_statistic",
@@ -140,6 +142,7 @@ __all__ = [
     "sample_crp",
     "sample_ibp",
     "sample_mixture",
+    "sample_subsets",
     "save",
     "size_distribution",
     "subset_occurrence",
@@ -154,7 +157,7 @@ __all__ = [
     "write_tree",
 ]
 
-_CORE = ("_memory", "samples", "stats", "tree", "estimate", "models", "io", "report")
+_CORE = ("_memory", "samples", "stats", "tree", "estimate", "models", "io", "report", "resampling")
 _NAMESPACES = ("datasets", "embedding", "experiments", "fris", "networks", "plot")
 
 wrapt.register_post_import_hook(lambda _: importlib.import_module(f"{__name__}.accessor"), "xarray")

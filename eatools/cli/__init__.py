@@ -20,6 +20,7 @@ _COMMANDS = {
     "summarize": "Estimate the clusters, say how sure they are, and write a report.",
     "sample": "Draw clusterings of a table's rows from a Bayesian mixture.",
     "predict": "Give each row of NEW its probability of each cluster, and of a new one.",
+    "consensus": "Find how many clusters a table's rows form, if any.",
     "embed": "Map a table's rows by t-SNE, and test how well groups separate.",
     "prototypes": "Find the typical rows of each class, by rival similarity.",
     "network": "Infer a gene regulatory network from time series.",

@@ -6,6 +6,7 @@ Names imported as themselves are for the project's other packages, and are not p
 from eatools.plot._matrix import MOST_CELLS as MOST_CELLS
 from eatools.plot.alternatives import features, modes
 from eatools.plot.chains import diagnostics, disagreement, trace
+from eatools.plot.choices import consensus_cdf, consensus_matrices, gap
 from eatools.plot.dendrograms import dendrogram
 from eatools.plot.diagrams import block_count_varies as block_count_varies
 from eatools.plot.diagrams import cuot, n_blocks, young
@@ -37,6 +38,8 @@ __all__ = [
     "certainty",
     "class_colors",
     "confident_core",
+    "consensus_cdf",
+    "consensus_matrices",
     "credible_ball",
     "cuot",
     "dendrogram",
@@ -45,6 +48,7 @@ __all__ = [
     "entropy_grid",
     "entropy_sequence",
     "features",
+    "gap",
     "heatmap",
     "information",
     "modes",

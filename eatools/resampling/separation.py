@@ -1,0 +1,168 @@
+"""Whether neighbouring clusters stand apart, or are pieces of one cloud.
+
+Stability cannot tell: a long tail, or a square's corners, are cut the same way in every run. So
+each pair of neighbours is laid on the line through their centres, where they must be further apart
+than the halves of a Gaussian cloud, and have a valley between them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eatools.resampling.references import random_axes
+
+_MOST_ROWS = 500  # of a cluster
+_COMPONENTS = 10
+_CLOUDS = 100
+_STEPS = 4  # of 2-means, on each cloud
+_FEWEST = 3
+_NEIGHBOURS = 10
+# The factors put the 5% level at 2.5 deviations above the clouds, and at p = 0.25 for each valley
+# on its own. The first allows for the many pairs tried; the second, for clusters of few rows.
+_CLOUD_FACTOR, _VALLEY_FACTOR = 8, 0.2
+
+
+@dataclass(frozen=True)
+class _Pair:
+    distance: float
+    p_cloud: float
+    p_valley: float
+
+
+class Separation:
+    """Tests clusterings of ``points``. With ``any_shape``, clusters may wind round each other."""
+
+    def __init__(self, points: np.ndarray, any_shape: bool, rng: np.random.Generator) -> None:
+        self._points, self._any_shape, self._rng = points, any_shape, rng
+        self._known: dict[frozenset[bytes], _Pair] = {}
+
+    def test(self, labels: np.ndarray) -> tuple[float, float]:
+        """Return the least distance between neighbours, in deviations, and a p-value for them all.
+
+        Clusters are numbered from 1; 0 is for outliers.
+        """
+        from scipy.sparse.csgraph import minimum_spanning_tree
+        from scipy.spatial.distance import cdist
+        from scipy.special import chdtrc
+
+        clusters = [np.flatnonzero(labels == label) for label in range(1, labels.max() + 1)]
+        centres = np.array([self._points[rows].mean(axis=0) for rows in clusters])
+        between = cdist(centres, centres)
+        # SciPy would take a distance of 0 for no edge.
+        edges = minimum_spanning_tree(1 + between / (between.max() or 1)).nonzero()
+        pairs = [self._pair(clusters[a], clusters[b]) for a, b in zip(*edges, strict=True)]
+        valleys = np.array([pair.p_valley for pair in pairs])
+        together = chdtrc(2 * len(pairs), -2 * np.log(valleys + 1e-300).sum())  # Fisher's method
+        clouds = max(pair.p_cloud for pair in pairs)
+        p_value = max(together, _VALLEY_FACTOR * valleys.max(), _CLOUD_FACTOR * clouds)
+        return min(pair.distance for pair in pairs), min(1.0, p_value)
+
+    def _pair(self, first: np.ndarray, second: np.ndarray) -> _Pair:
+        key = frozenset((first.tobytes(), second.tobytes()))
+        if key not in self._known:
+            first, second = (self._rng.permutation(rows)[:_MOST_ROWS] for rows in (first, second))
+            side = np.arange(len(first) + len(second)) < len(first)
+            self._known[key] = self._measured(_leading(self._points[np.r_[first, second]]), side)
+        return self._known[key]
+
+    def _measured(self, scores: np.ndarray, side: np.ndarray) -> _Pair:
+        from scipy.special import ndtr
+
+        if min(side.sum(), (~side).sum()) < _FEWEST:
+            return _Pair(np.nan, 1.0, 1.0)
+        places = _places(scores[None], side[None])
+        distance = float(_distances(places, side[None])[0])
+        if self._any_shape and _untouching(scores, side):
+            return _Pair(distance, 0.0, 0.0)
+        clouds = random_axes(self._rng, _CLOUDS, *scores.shape) * np.linalg.norm(scores, axis=0)
+        halves = _halves(clouds)
+        by_chance = _distances(_places(clouds, halves), halves)
+        deviations = (distance - by_chance.mean()) / (by_chance.std() or 1)
+        return _Pair(distance, float(ndtr(-deviations)), _valley(places[0], side))
+
+
+def _leading(points: np.ndarray) -> np.ndarray:
+    """Return the scores on the first principal components."""
+    (n, d), points = points.shape, points - points.mean(axis=0)
+    squares, axes = np.linalg.eigh(points @ points.T if n <= d else points.T @ points)
+    first = slice(None, -1 - min(_COMPONENTS, n - 1, d), -1)
+    return axes[:, first] * np.sqrt(squares[first].clip(0)) if n <= d else points @ axes[:, first]
+
+
+# The functions below take several tables at once: scores as (table, row, component), and sides
+# as (table, row).
+
+
+def _along_the_line(scores: np.ndarray, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows' products with the difference of the two centres, and those centres."""
+    members = np.stack([sides, ~sides], axis=1)
+    centres = members / members.sum(axis=2, keepdims=True) @ scores
+    return (scores @ (centres[:, 0] - centres[:, 1])[..., None])[..., 0], centres
+
+
+def _own_mean(values: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """Give each row the mean of the values on its side."""
+    first, second = (values.mean(axis=1, where=side, keepdims=True) for side in (sides, ~sides))
+    return np.where(sides, first, second)
+
+
+def _halves(scores: np.ndarray) -> np.ndarray:
+    """Cut each table across its first component, and improve the cut by 2-means."""
+    sides = scores[..., 0].argsort(axis=1).argsort(axis=1) < scores.shape[1] // 2
+    for _ in range(_STEPS):
+        places, centres = _along_the_line(scores, sides)
+        moved = places > (centres[:, 0] ** 2 - centres[:, 1] ** 2).sum(axis=1, keepdims=True) / 2
+        fewest = np.minimum(moved.sum(axis=1), (~moved).sum(axis=1))
+        sides = np.where(fewest[:, None] >= _FEWEST, moved, sides)
+    return sides
+
+
+def _places(scores: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """Lay each row on the line that the other rows define, since it would pull the line its way."""
+    places, centres = _along_the_line(scores, sides)
+    with_centres = scores @ centres.swapaxes(1, 2)
+    own = np.where(sides, with_centres[..., 0], with_centres[..., 1])
+    size = sides.sum(axis=1, keepdims=True)
+    signed_others = np.where(sides, size - 1, size + 1 - sides.shape[1])
+    return places - (np.einsum("tij,tij->ti", scores, scores) - own) / signed_others
+
+
+def _distances(places: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """Return Ashman's D: the distance of the means over the root mean square of the deviations."""
+    for _ in range(3):  # a few wild rows must not hide a gap
+        centres = _own_mean(places, sides)
+        reach = 3.5 * _own_mean(abs(places - centres), sides)
+        places = places.clip(centres - reach, centres + reach)
+    apart = places.mean(axis=1, where=sides) - places.mean(axis=1, where=~sides)
+    variance = sum(places.var(axis=1, where=side, ddof=1) for side in (sides, ~sides)) / 2
+    return apart / np.maximum(np.sqrt(variance), 1e-6 * abs(apart) + 1e-300)
+
+
+def _valley(places: np.ndarray, side: np.ndarray) -> float:
+    """Test whether some stretch between the two medians has fewer rows than the sparser end."""
+    from scipy.special import bdtr
+
+    low, high = np.median(places[~side]), np.median(places[side])
+    if high <= low:
+        return 1.0
+    ordered = np.sort((places - low) / (high - low))
+
+    def fewest(centres: np.ndarray, width: float) -> int:
+        ends = ordered.searchsorted([centres - width / 2, centres + width / 2])
+        return int(np.diff(ends, axis=0).min())
+
+    p_values = []
+    for end, middle in ((0.25, 0.25), (0.25, 0.5), (0.5, 0.25), (0.5, 0.5)):  # their widths
+        margin = (end + middle) / 2
+        between = fewest(np.linspace(margin, 1 - margin, 9), middle)
+        both = between + fewest(np.array([0.0, 1.0]), end)
+        p_values.append(bdtr(between, both, middle / (end + middle)))
+    return float(min(p_values))
+
+
+def _untouching(scores: np.ndarray, side: np.ndarray) -> bool:
+    """Tell whether next to no row has one from the other side among its nearest neighbours."""
+    from scipy.spatial import KDTree
+
+    nearest = KDTree(scores).query(scores, min(_NEIGHBOURS + 1, len(side)))[1]
+    return bool((side[nearest] != side[:, None]).sum() <= _NEIGHBOURS // 2)
