@@ -16,17 +16,23 @@ from benchmarks.harness import (
     table,
     timed,
 )
+from benchmarks.inputs import cell_runs, sample_weights
+from eatools._parallel import n_threads
 
+GROWTH = (20_000, 40_000, 80_000, 160_000)
+MEASURES = ("point_estimate", "certainty", "credible_ball", "diagnose", "confident_core", "modes")
 SALSO = """
 arguments <- commandArgs(TRUE)
 set.seed(as.integer(arguments[4]))
 cells <- readBin(arguments[1], "integer", file.size(arguments[1]) / 4)
 draws <- matrix(cells, ncol = as.integer(arguments[2]), byrow = TRUE)
 loss <- if (arguments[3] == "vi") salso::VI() else salso::binder()
+cap <- as.integer(arguments[5])
+runs <- as.integer(arguments[6])
 times <- c()
-while (length(times) < 3 && sum(times) < 3) {
+while (length(times) < 5 && sum(times) < 1) {
   start <- Sys.time()
-  estimate <- suppressWarnings(salso::salso(draws, loss))
+  estimate <- suppressWarnings(salso::salso(draws, loss, maxNClusters = cap, nRuns = runs))
   times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
 }
 cat(min(times), as.integer(estimate))
@@ -68,54 +74,86 @@ def inputs(seed):
         yield "PReMiuM", np.loadtxt(folder / "premium_z.txt", int), both
     yield "noisy copies", noisy_draws(2000, 1000, seed), both
     yield "mixture", mixture_draws(2000, 1000, seed), both
-    yield "mixture", mixture_draws(10_000, 1000, seed), ("vi",)
+    yield "mixture", mixture_draws(10_000, 500, seed), ("vi",)
 
 
-def salso(draws, loss, seed):
-    """Return salso's (seconds, labels) with its defaults, leaving out R's start and the reading."""
+def salso(draws, loss, cap, runs, seed):
+    """Return salso's (seconds, labels), leaving out R's start and the reading."""
     with tempfile.TemporaryDirectory() as folder:
         (draws.astype(np.int32) + 1).tofile(path := Path(folder, "draws"))
-        time, *labels = run_r(SALSO, path, draws.shape[1], loss, seed).split()
+        time, *labels = run_r(SALSO, path, draws.shape[1], loss, seed, cap, runs).split()
     return float(time), np.array(labels, int)
 
 
-def compare(name, draws, loss, seed, with_peer):
-    """Return one row of the table."""
-    time, ours = timed(lambda: ea.point_estimate(ea.from_labels(draws), loss, seed))
-    z, peer = ea.from_labels(draws), ["-"] * 3
+def compare(name, draws, loss, seed):
+    """Return one row of the table. The cap is salso's default: the most blocks in a draw."""
+    z, cap = ea.from_labels(draws), max(len(np.unique(row)) for row in draws)
 
-    def quality(labels):
-        return f"{float(ea.expected_loss(z, labels, loss)):.6f} ({len(set(labels))})"
+    def ours(cap):
+        def estimate():
+            return ea.point_estimate(ea.from_labels(draws), loss, seed, max_clusters=cap)
 
-    if with_peer:
-        peer_time, theirs = salso(draws, loss, seed)
-        peer = [quality(theirs), seconds(peer_time), f"{peer_time / time:.3g}x"]
-    size = "{1:,} x {0:,}".format(*draws.shape)
-    return [name, size, loss, quality(ours), peer[0], seconds(time), *peer[1:]]
+        return timed(estimate, repeats=5, budget=1)
+
+    runs = [ours(cap), *(salso(draws, loss, cap, k, seed) for k in (16, n_threads())), ours(None)]
+    cells = [
+        f"{float(ea.expected_loss(z, labels, loss)):.6f} ({len(set(labels))}) in {seconds(time)}"
+        for time, labels in runs
+    ]
+    ratios = "; ".join(f"{time / runs[0][0]:.3g}x" for time, _ in runs[1:3])
+    return [name, "{1:,} x {0:,}".format(*draws.shape), loss, *cells[:3], ratios, cells[3]]
 
 
-def _large(seed):
-    z = ea.from_labels(mixture_draws(50_000, 500, seed))
-    z = z.assign_coords(chain=("sample", np.arange(500) // 125))
-    ea.summarize(z[:, :50][::10])  # load the kernels
+def half_noise(n, n_samples, seed):
+    """Ten clusters, with half the labels noise: blocks of one element."""
+    rng = np.random.default_rng(seed)
+    labels = np.where(rng.random((n_samples, n)) < 0.5, -1, rng.integers(10, size=n))
+    return ea.from_labels(labels, noise=-1)
+
+
+def weighted_mixture(n, n_samples, seed):
+    return ea.from_labels(
+        mixture_draws(n, n_samples, seed), weights=sample_weights(n_samples, seed)
+    )
+
+
+def growth(seed):
+    """Yield rows of the estimate's time as the elements double, where clusters are tiny."""
+    for name, make, n_samples, options in [
+        ("half the labels noise, 20 runs", half_noise, 20, {"loss": "vi"}),
+        ("half the labels noise, 20 runs", half_noise, 20, {"loss": "binder"}),
+        ("mixture, 100 weighted draws", weighted_mixture, 100, {"loss": "binder", "a": 0.5}),
+    ]:
+        arrays = (make(n, n_samples, seed) for n in GROWTH)
+        times = [timed(ea.point_estimate, z, budget=1, **options)[0] for z in arrays]
+        yield [name, ", a = ".join(map(str, options.values())), *map(seconds, times)]
+
+
+def _large(make, n, n_samples, seed):
+    z = ea.from_labels(make(n, n_samples, seed))
+    ea.summarize(z[:16, :50])  # load the kernels
     time, labels = timed(ea.point_estimate, z, repeats=1)
-    times = {"point_estimate": time}
-    for function in (ea.certainty, ea.credible_ball, ea.diagnose):
-        times[function.__name__] = timed(function, z, labels, repeats=1)[0]
-    return times | {"confident_core": timed(ea.confident_core, z, repeats=1)[0]}
+    times = [timed(getattr(ea, name), z, labels, repeats=1)[0] for name in MEASURES[1:4]]
+    return [time, *times, *(timed(getattr(ea, name), z, repeats=1)[0] for name in MEASURES[4:])]
 
 
 def run(seed):
-    with_peer = has_r_package("salso")
     ea.summarize(ea.from_labels(mixture_draws(50, 50, seed)))  # compile
-    rows = [
-        compare(name, draws, loss, seed, with_peer)
-        for name, draws, losses in inputs(seed)
-        for loss in losses
-    ]
-    header = ["Input", "Elements x draws", "Loss", "eatools: loss (clusters)"]
-    header += ["salso: loss (clusters)", "eatools", "salso", "Speed-up"]
-    yield "estimate", table(header, rows)
-    times, peak = in_fresh_process(_large, seed)
-    row = [*map(seconds, times.values()), f"{peak:,.0f} MB"]
-    yield "estimate-large", table([*(f"`{name}`" for name in times), "Peak memory"], [row])
+    if has_r_package("salso"):
+        header = ["Input", "Elements x draws", "Loss", "eatools", "salso", "salso, a run per core"]
+        rows = [compare(*case, loss, seed) for *case, losses in inputs(seed) for loss in losses]
+        yield "estimate", table([*header, "Speed-ups", "eatools without the cap"], rows)
+    else:
+        print("R's salso is not installed, so its table is left as it is")
+    header = ["Input", "Loss", *(f"{n:,} elements" for n in GROWTH)]
+    yield "estimate-growth", table(header, growth(seed))
+    rows = []
+    for name, make, *size in [
+        ("mixture", mixture_draws, 50_000, 500),
+        ("cells", cell_runs, 100_000, 50),
+        ("cells", cell_runs, 500_000, 50),
+    ]:
+        times, peak = in_fresh_process(_large, make, *size, seed)
+        rows.append(["{}, {:,} x {}".format(name, *size), *map(seconds, times), f"{peak:,.0f} MB"])
+    header = ["Elements x samples", *(f"`{name}`" for name in MEASURES), "Peak memory"]
+    yield "estimate-large", table(header, rows)

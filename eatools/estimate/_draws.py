@@ -160,7 +160,7 @@ class Draws:
         """Return the samples at these fractions of the total weight."""
         return self.weights.cumsum()[:-1].searchsorted(marks, side="right")
 
-    def clustering(self, row: int) -> np.ndarray:
+    def clustering(self, row: int | np.integer) -> np.ndarray:
         """Return a sample as :func:`by_size` numbers it, with each unobserved element alone."""
         labels = self.labels[row].astype(np.int32)
         if self.is_partial:

@@ -34,8 +34,8 @@ NOWHERE, BEST, BEST_OTHER, BACK = signed(-1), signed(-2), signed(-3), signed(-4)
 OWN, LIKELIEST, DENSE, SPARSE = range(4)  # the order in which an element weighs the clusters
 _MOST_SCANNED, _MOST_RECENT = 512, 128
 _REACH = 0.5  # a sweep revisits margins up to this part of the most that one move gained
-_OPTIONS: dict[str, Any] = {"_nrt": False, "no_rewrites": True, "fastmath": {"reassoc"}}
-inner = kernel(no_cpython_wrapper=True, **_OPTIONS)
+_OPTIONS: dict[str, Any] = {"_nrt": False, "no_rewrites": True}
+inner = kernel(no_cpython_wrapper=True, fastmath={"reassoc"}, **_OPTIONS)
 pasted = kernel(inline="always")
 
 
@@ -94,7 +94,7 @@ def _toll(observed: ndarray, tolls: ndarray) -> float:
     for t in range(len(observed)):
         toll = tolls[t]
         total += toll if observed[t] else none
-    return 0.9999 * total
+    return 0.9999 * np.float64(total)
 
 
 @inner
@@ -179,7 +179,7 @@ def _members(ring: ndarray, k: int, queue: ndarray, filled: int) -> int:
     return filled
 
 
-@kernel(no_cpython_wrapper=True, **_OPTIONS | {"fastmath": True})
+@kernel(no_cpython_wrapper=True, fastmath=True, **_OPTIONS)
 def _hopes(gains: ndarray, row: ndarray, costs: ndarray, own: int, out: ndarray) -> float:
     """Set ``out = gains[row].sum(axis=0) - costs``, except at ``own``, and return its maximum."""
     for k in range(len(out)):
@@ -195,7 +195,7 @@ def _hopes(gains: ndarray, row: ndarray, costs: ndarray, own: int, out: ndarray)
     top = np.float32(-CLOSED)
     for k in range(len(out)):
         top = out[k] if out[k] > top else top
-    return top
+    return np.float64(top)
 
 
 @inner
@@ -480,7 +480,7 @@ def _strays(group: ndarray, element: ndarray, queue: ndarray, queued: int, state
     return strays
 
 
-@kernel(**_OPTIONS)
+@kernel(fastmath={"reassoc"}, **_OPTIONS)
 def improve(s: Table, action: int, elements: ndarray, bounds: ndarray) -> int:
     """Apply an action to each group ``elements[bounds[j]:bounds[j + 1]]``.
 

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import xlogy
 
 from eatools._parallel import spans, thread_map
 from eatools.samples import SampleSet
+from eatools.stats._statistic import Pooling
 
 _LABELS_PER_TASK = 2**22
 
@@ -86,3 +88,35 @@ def members_of_blocks(samples: SampleSet) -> Lists:
 
     starts = np.append(0, block_totals(samples).astype(np.int64).cumsum())
     return Lists(starts, list_members(samples.labels, samples.width, starts), np.empty(0))
+
+
+def sums_by_element(
+    samples: SampleSet, terms: np.ndarray, pooling: Pooling, *, logs: bool = False
+) -> np.ndarray:
+    """Sum the blocks' terms for each member, times its share, in the rows of the pooling.
+
+    With ``logs``, the elements arrive in turn, and the share is what one adds to c ln c, where c
+    is the block's count so far.
+    """
+    from eatools.stats._kernels import add_block_terms, add_label_terms
+
+    n, labels = samples.n_elements, samples.labels
+    whole = np.arange(n + 1.0 if logs else 1.0)
+    growth = np.diff(xlogy(whole, whole))
+    if labels is None:
+        out, rows = np.zeros((pooling.n_rows, n)), pooling.block_rows(samples)
+        add_block_terms(
+            *blocks_of_elements(samples), terms, rows, growth, np.zeros(len(terms)), out
+        )
+        return out
+    terms = np.pad(terms.reshape(len(labels), -1), ((0, 0), (1, 0)))
+    out = np.zeros((len(labels) if pooling.per_sample else 0, n))
+
+    def add(span: tuple[int, int]) -> np.ndarray:
+        part = slice(*span)
+        sums = out[part] if pooling.per_sample else np.zeros((1, n))
+        add_label_terms(labels[part], terms[part], growth, np.zeros(terms[part].shape, "u4"), sums)
+        return sums
+
+    sums = thread_map(add, spans(len(labels), max(_LABELS_PER_TASK // n, 64)))
+    return out if pooling.per_sample else sum(sums[1:], sums[0])

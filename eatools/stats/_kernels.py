@@ -63,14 +63,62 @@ def list_members(labels: np.ndarray, width: int, starts: np.ndarray) -> np.ndarr
     return members
 
 
-@kernel
-def sum_over_blocks(
-    starts: np.ndarray, blocks: np.ndarray, terms: np.ndarray, rows: np.ndarray, out: np.ndarray
+@entry_point
+def add_label_terms(
+    labels: np.ndarray, terms: np.ndarray, growth: np.ndarray, counts: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add each block's term to its members, in the block's row of ``out``."""
+    """Do as :func:`add_block_terms` for labels, into a row for each sample or into one for all.
+
+    ``terms`` and ``counts`` are (sample, 1 + block), with the first column for -1.
+    """
+    for t in range(len(labels)):
+        row, own, count, sums = labels[t], terms[t], counts[t], out[t % len(out)]
+        for e in range(len(row)):
+            b = np.uint32(row[e] + 1)
+            term = own[b]
+            if len(growth):
+                term *= growth[count[b]]
+                count[b] += 1
+            sums[e] += term
+
+
+@entry_point
+def add_block_terms(
+    starts: np.ndarray,
+    blocks: np.ndarray,
+    shares: np.ndarray,
+    terms: np.ndarray,
+    rows: np.ndarray,
+    growth: np.ndarray,
+    counts: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Add each block's term to its members, times what each adds to the block's count c.
+
+    Given ``growth``, which tabulates it for whole counts, it is times what each adds to c ln c.
+    """
     for e in range(len(starts) - 1):
         for at in range(starts[e], starts[e + 1]):
-            out[rows[blocks[at]], e] += terms[blocks[at]]
+            b, added = blocks[at], shares[at] if len(shares) else 1.0
+            if len(growth):
+                before = counts[b]
+                counts[b] = after = before + added
+                added = x_log_x(after) - x_log_x(before) if len(shares) else growth[int(before)]
+            out[rows[b], e] += terms[b] * added
+
+
+@entry_point
+def add_arrivals(
+    labels: np.ndarray, weights: np.ndarray, sizes: np.ndarray, out: np.ndarray
+) -> None:
+    """Add a block's weight to ``out[e, k]`` if element e finds k members in it."""
+    width = len(weights) // len(labels)
+    for t in range(len(labels)):
+        for e in range(len(out)):
+            b = np.uint64(t * width + labels[t, e])
+            if labels[t, e] >= 0 and sizes[b] < out.shape[1]:
+                out[e, sizes[b]] += weights[b]
+                sizes[b] += 1
 
 
 @kernel
@@ -102,52 +150,6 @@ def fill_cuot(
 @kernel
 def x_log_x(x: float) -> float:
     return x * math.log(x) if x > 0 else 0.0
-
-
-@kernel
-def fill_entropy_sequence(
-    starts: np.ndarray,
-    blocks: np.ndarray,
-    shares: np.ndarray,
-    weights: np.ndarray,
-    rows: np.ndarray,
-    total: float,
-    sizes: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Add the elements in turn, using s H = m ln s - sum of c ln c, where m is the sum of c.
-
-    ``sizes`` holds s at each step, in one row for all or in a row for each row of ``out``.
-    """
-    n_rows, n_steps = out.shape
-    growth = np.empty(n_steps)
-    for c in range(n_steps):
-        growth[c] = x_log_x(c + 1.0) - x_log_x(c + 0.0)
-    counts = np.zeros(len(weights))
-    mass, logs = np.zeros(n_rows), np.zeros(n_rows)
-    new_mass, new_logs = np.zeros(n_rows), np.zeros(n_rows)  # summed apart, to limit rounding
-    for step in range(n_steps):
-        for at in range(starts[step], starts[step + 1]):
-            b = blocks[at]
-            if len(shares):
-                share = shares[at]
-                grown = x_log_x(counts[b] + share) - x_log_x(counts[b])
-            else:
-                share, grown = 1.0, growth[int(counts[b])]
-            counts[b] += share
-            new_mass[rows[b]] += weights[b] * share
-            new_logs[rows[b]] += weights[b] * grown
-        size, log_size = 1, 0.0
-        for row in range(n_rows):
-            if row < len(sizes):
-                size = max(sizes[row, step], 1)
-                log_size = math.log(size)
-            mass[row] += new_mass[row]
-            logs[row] += new_logs[row]
-            new_mass[row] = new_logs[row] = 0.0
-            most = mass[row] * log_size
-            if most - logs[row] > 1e-12 * most:  # anything less is the rounding of an exact zero
-                out[row, step] = (most - logs[row]) / (size * total)
 
 
 @kernel

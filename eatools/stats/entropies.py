@@ -9,7 +9,7 @@ from scipy.special import entr
 from eatools._checks import check_count
 from eatools._memory import require_memory
 from eatools.samples import ELEMENT, SampleSet, standard_form
-from eatools.stats._blocks import block_totals, blocks_of_elements, weigh_blocks
+from eatools.stats._blocks import block_totals, sums_by_element, weigh_blocks
 from eatools.stats._reduce import coords_along, evaluate
 from eatools.stats._statistic import NATS, Pooling, Statistic
 from eatools.stats.projection import element_count, subset_positions
@@ -145,12 +145,7 @@ def _times_observed(samples: SampleSet, pooling: Pooling) -> np.ndarray:
 
 
 def _per_element_information(samples: SampleSet, pooling: Pooling) -> np.ndarray:
-    from eatools.stats._kernels import sum_over_blocks
-
     whole = np.maximum(samples.n_observed, 1)[:, None]
     information = np.log(whole / np.maximum(block_totals(samples), 1.0)).ravel()
     terms = information * pooling.block_weights(samples) / pooling.total
-    starts, blocks, _ = blocks_of_elements(samples)
-    out = np.zeros((pooling.n_rows, samples.n_elements))
-    sum_over_blocks(starts, blocks, terms, pooling.block_rows(samples), out)
-    return out
+    return sums_by_element(samples, terms, pooling)

@@ -10,8 +10,9 @@ import xarray as xr
 
 from eatools._checks import check_count
 from eatools._memory import require_memory
+from eatools._parallel import spans
 from eatools.samples import ELEMENT, SampleSet, standard_form
-from eatools.stats._blocks import blocks_of_elements
+from eatools.stats._blocks import blocks_of_elements, sums_by_element
 from eatools.stats._reduce import evaluate
 from eatools.stats._statistic import NATS, Pooling, Statistic
 from eatools.stats.entropies import entropy_evidence
@@ -118,13 +119,20 @@ def step_coords(z: xr.DataArray, positions: np.ndarray | None) -> dict[str, Any]
 
 
 def _cuot(samples: SampleSet, pooling: Pooling, max_k: int) -> np.ndarray:
-    from eatools.stats._kernels import fill_cuot
+    from eatools.stats._kernels import add_arrivals, fill_cuot
 
+    weights, shape = pooling.block_weights(samples), (pooling.n_rows, samples.n_elements, max_k)
+    if (
+        samples.labels is not None
+        and not pooling.per_sample
+        and max_k <= min(len(samples.labels), 256)
+    ):
+        out = np.zeros(shape)  # smaller than the labels, so cheaper to sum than they are to turn
+        add_arrivals(samples.labels, weights, np.zeros(len(weights), np.int32), out[0])
+        return np.divide(out.cumsum(axis=1, out=out), pooling.total, out=out)
     starts, blocks, _ = blocks_of_elements(samples)
-    weights, rows = pooling.block_weights(samples), pooling.block_rows(samples)
-    shape = (pooling.n_rows, samples.n_elements, max_k)
     out = _untouched_zeros(shape) if max_k > 1000 else np.zeros(shape)
-    fill_cuot(starts, blocks, weights, rows, pooling.total, out)
+    fill_cuot(starts, blocks, weights, pooling.block_rows(samples), pooling.total, out)
     return out
 
 
@@ -138,14 +146,19 @@ def _untouched_zeros(shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _sequence(samples: SampleSet, pooling: Pooling) -> np.ndarray:
-    from eatools.stats._kernels import fill_entropy_sequence
-
+    """Use s H = m ln s - sum of c ln c, where m is the sum of the counts c, after s steps."""
     # With unobserved elements, each sample has a subset of its own, and so a row of its own.
     each = pooling if samples.observed is None else Pooling.of(pooling.weights, per_sample=True)
     sizes = _observed_so_far(samples)
-    weights, rows = each.block_weights(samples), each.block_rows(samples)
-    out = np.zeros((each.n_rows, samples.n_elements))
-    fill_entropy_sequence(*blocks_of_elements(samples), weights, rows, each.total, sizes, out)
+    weights = each.block_weights(samples)
+    out, logs = (sums_by_element(samples, weights, each, logs=x) for x in (False, True))
+    for first, last in spans(len(out), 2**18 // samples.n_elements):
+        rows = slice(first, last)
+        size = np.maximum(sizes[rows] if len(sizes) > 1 else sizes, 1)
+        most, less = out[rows].cumsum(axis=1) * np.log(size), logs[rows].cumsum(axis=1)
+        is_zero = most - less <= 1e-12 * most  # but for rounding
+        out[rows] = np.where(is_zero, 0.0, (most - less) / (size * each.total))
+    del logs
     return out if samples.observed is None else pooling.pool(out * _step_evidence(sizes, pooling))
 
 

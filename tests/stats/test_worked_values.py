@@ -141,3 +141,10 @@ def test_entropy_of_real_feature_allocations(reference_data, file, options, root
     z = ea.read_blocks(reference_data / "blocks" / file, **options)
     ends = [ea.entropy(z), ea.entropy_sequence(z)[-1], ea.entropy_order(z)["entropy"][-1]]
     assert_allclose(ends, root_height, atol=1e-6)
+
+
+def test_a_narrow_cuot_is_the_start_of_the_whole():
+    rng = np.random.default_rng(0)
+    labels = np.where(rng.random((9, 30)) < 0.1, np.nan, rng.integers(4, size=(9, 30)))
+    z = ea.from_labels(labels, missing="absent", weights=rng.random(9))
+    np.testing.assert_allclose(ea.cuot(z, max_k=5), ea.cuot(z)[:, :5])
