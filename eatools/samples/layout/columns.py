@@ -47,7 +47,9 @@ def matching(table: Table) -> np.ndarray:
                 raise ask(
                     problem, ". Patterns match whole names: try {}", Keyword("columns", wider)
                 )
-            raise ValueError(problem)
+            regex = isinstance(pattern, str) and re.search(r"[$^|\\]", pattern)
+            hint = ". Only * and ? are wildcards; in Python, re.compile gives a regular expression"
+            raise ValueError(problem + hint * bool(regex))
         chosen += sorted(at for name in names for at in by_name[name])
     if not chosen:
         raise InputError(Keyword("columns"), " is empty")
