@@ -13,6 +13,7 @@ from benchmarks.harness import (
     reference_data,
     run_r,
     seconds,
+    speed_up_range,
     table,
     timed,
 )
@@ -86,7 +87,7 @@ def salso(draws, loss, cap, runs, seed):
 
 
 def compare(name, draws, loss, seed):
-    """Return one row of the table. The cap is salso's default: the most blocks in a draw."""
+    """Return a row of the table, and its speed-ups. The cap is the one that salso defaults to."""
     z, cap = ea.from_labels(draws), max(len(np.unique(row)) for row in draws)
 
     def ours(cap):
@@ -100,8 +101,9 @@ def compare(name, draws, loss, seed):
         f"{float(ea.expected_loss(z, labels, loss)):.6f} ({len(set(labels))}) in {seconds(time)}"
         for time, labels in runs
     ]
-    ratios = "; ".join(f"{time / runs[0][0]:.3g}x" for time, _ in runs[1:3])
-    return [name, "{1:,} x {0:,}".format(*draws.shape), loss, *cells[:3], ratios, cells[3]]
+    ratios = [time / runs[0][0] for time, _ in runs[1:3]]
+    size, both = "{1:,} x {0:,}".format(*draws.shape), "{:.3g}x; {:.3g}x".format(*ratios)
+    return [name, size, loss, *cells[:3], both, cells[3]], *ratios
 
 
 def half_noise(n, n_samples, seed):
@@ -141,8 +143,10 @@ def run(seed):
     ea.summarize(ea.from_labels(mixture_draws(50, 50, seed)))  # compile
     if has_r_package("salso"):
         header = ["Input", "Elements x draws", "Loss", "eatools", "salso", "salso, a run per core"]
-        rows = [compare(*case, loss, seed) for *case, losses in inputs(seed) for loss in losses]
-        yield "estimate", table([*header, "Speed-ups", "eatools without the cap"], rows)
+        runs = (compare(*case, loss, seed) for *case, losses in inputs(seed) for loss in losses)
+        rows, usual, quick = zip(*runs, strict=True)
+        ranges = speed_up_range(usual, "salso") + speed_up_range(quick, "a run per core")
+        yield "estimate", table([*header, "Speed-ups", "eatools without the cap"], rows) + ranges
     else:
         print("R's salso is not installed, so its table is left as it is")
     header = ["Input", "Loss", *(f"{n:,} elements" for n in GROWTH)]

@@ -70,6 +70,11 @@ def seconds(value):
     return f"{value:.0f} s" if value >= 100 else f"{value:.3g} s"
 
 
+def speed_up_range(ratios, peer):
+    """Word the range of a table's speed-ups, to follow it."""
+    return f"\n\nThe speed-up over {peer} runs from {min(ratios):.3g}x to {max(ratios):.3g}x."
+
+
 def table(header, rows):
     """Lay out a Markdown table."""
     lines = [header, ["---"] * len(header), *rows]

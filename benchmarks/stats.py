@@ -6,7 +6,7 @@ from scipy.special import entr
 
 import eatools as ea
 from benchmarks import inputs
-from benchmarks.harness import in_fresh_process, seconds, table, timed
+from benchmarks.harness import in_fresh_process, seconds, speed_up_range, table, timed
 
 
 def dense_product(labels, weights):
@@ -85,7 +85,7 @@ def pairwise_cases(seed):
 
 
 def pairwise_table(seed):
-    rows = []
+    rows, speed_ups = [], []
     for name, build, peers in pairwise_cases(seed):
         ea.pairwise_occurrence(build())  # compiles
         building, z = timed(build)
@@ -93,9 +93,10 @@ def pairwise_table(seed):
         theirs, (sums, draws), kind = fastest(peers)
         np.testing.assert_allclose(result.values[::50], sums[::50] / draws, rtol=1e-3, atol=1e-5)
         ratios = [f"{theirs / ours:.1f}x", f"{theirs / (ours + building):.1f}x"]
+        speed_ups.append(theirs / ours)
         rows.append([name, seconds(ours), f"{seconds(theirs)} ({kind})", *ratios])
     header = ["Input", "eatools", "float32 `X @ X.T`", "Speed-up", "Counting the constructor too"]
-    return table(header, rows)
+    return table(header, rows) + speed_up_range(speed_ups, "the faster product")
 
 
 def _ranks(row):
