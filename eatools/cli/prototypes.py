@@ -36,7 +36,12 @@ _METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "pre
 @click.option(
     "--censor/--no-censor", default=True, show_default=True, help="Remove outliers first."
 )
-@click.option("--features", metavar="N|cv|peak", help="Select features first; cv chooses how many.")
+@click.option(
+    "--features",
+    "n_features",
+    metavar="N|cv|peak",
+    help="Select features first; cv chooses how many.",
+)
 @click.option(
     "--standardize/--no-standardize",
     default=None,
@@ -77,9 +82,9 @@ def command(data: str, table_options: dict[str, Any], **options: Any) -> None:
 
 
 def _check_options(options: dict[str, Any]) -> None:
-    if not options["features"] and (options["selected"] or options["quality_plot"]):
+    if not options["n_features"] and (options["selected"] or options["quality_plot"]):
         raise click.UsageError("--selected and --quality-plot need --features")
-    if options["metric"] == "precomputed" and (options["features"] or options["standardize"]):
+    if options["metric"] == "precomputed" and (options["n_features"] or options["standardize"]):
         raise click.UsageError("--features and --standardize need features, not a dissimilarity")
 
 
@@ -89,7 +94,7 @@ def _pipeline(options: dict[str, Any]) -> Any:
     # isort: split
     from sklearn.pipeline import make_pipeline
 
-    steps, wanted = [], options["features"]
+    steps, wanted = [], options["n_features"]
     scale = "auto" if options["standardize"] is None else options["standardize"]
     if wanted:
         if not (wanted in ("cv", "peak") or wanted.isdecimal()):
