@@ -72,7 +72,7 @@ def average_linkage(together):
 
 
 def shortcuts_worth_trying(data):
-    """Leave out a product that could not win: a sparse multiplication costs as hundreds of dense."""
+    """Leave out a product that could not win: a sparse step costs as hundreds of dense ones."""
     matrix = data if data.dtype == bool else sparse_one_hot(data)
     listed = np.square(matrix.sum(axis=0), dtype=float).sum()
     ratio = matrix.shape[0] ** 2 * matrix.shape[1] / listed

@@ -70,7 +70,7 @@ def command(
     if min_blocks is not None and experiment != "igo":
         raise click.UsageError("--min-blocks applies to igo only")
     from eatools import experiments
-    from eatools.experiments.result import output_paths
+    from eatools.experiments import output_paths
 
     output_paths(output, experiment)
     options = {"min_blocks": min_blocks} if experiment == "igo" else {"seed": seed}

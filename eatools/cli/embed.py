@@ -65,7 +65,9 @@ from eatools.io import write_table
     show_default=True,
     help="Shuffles of the labels.",
 )
-@click.option("--seed", type=int, default=0, show_default=True, help="For layout and shuffles.")
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="For layout and shuffles."
+)
 @click.option("-o", "--output", type=TABLE_FILE, help="Write the map, or the ranking, as a table.")
 @click.option("--scores", type=TABLE_FILE, help="Write the scores of a single map as a table.")
 @click.option("--plot", type=FIGURE_FILE, help="Draw the result, as .png, .pdf or .svg.")
@@ -102,10 +104,15 @@ def command(
     if scores:
         write_table(result.scores, scores)
     if plot:
-        from eatools.embedding import plot as figures
         from eatools.plot import save_figure
 
-        draw: Any = figures.maps if compare else figures.summary if text else figures.scatter
+        draw: Any = (
+            embedding.plot.maps
+            if compare
+            else embedding.plot.summary
+            if text
+            else embedding.plot.scatter
+        )
         save_figure(draw(result), plot)
 
 

@@ -8,7 +8,7 @@ from eatools import stats
 from eatools.cli._files import TABLE_FILE, WritingCommand
 from eatools.cli._inputs import sample_input
 from eatools.io import write_table
-from eatools.stats.overview import as_table
+from eatools.stats import as_table
 
 _STATISTICS = (
     "block-sizes",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eatools._checks import Seed
 from eatools._errors import InputError, Keyword
 from eatools._labels import split_labels
 from eatools._precomputed import looks_precomputed
@@ -88,7 +89,7 @@ class Separation:
 
 
 def separation(
-    data: Any, labels: Any, *, permutations: int = PERMUTATIONS, seed: Any = 0
+    data: Any, labels: Any, *, permutations: int = PERMUTATIONS, seed: Seed = 0
 ) -> Separation:
     """Score how well the groups separate on a map, and test that by shuffling the labels.
 
@@ -135,7 +136,7 @@ def permutation_test(
     standardize: bool = False,
     permutations: int = PERMUTATIONS,
     iterations: int = ITERATIONS,
-    seed: Any = 0,
+    seed: Seed = 0,
 ) -> Separation:
     """Screen, embed and score in one call, and again for every shuffle of the labels.
 
@@ -176,7 +177,7 @@ def permutation_test(
     return result
 
 
-def _judge(data: Any, labels: Any, permutations: int, seed: int) -> Separation:
+def _judge(data: Any, labels: Any, permutations: int, seed: Seed) -> Separation:
     frame, labels = labelled_table(data, labels)
     if looks_precomputed(frame):
         raise ValueError("separation takes coordinates, not a dissimilarity; map it with tsne")

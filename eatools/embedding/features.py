@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eatools._checks import check_choice, check_number, random_generator
+from eatools._checks import Seed, check_choice, check_number, random_generator
 from eatools._numeric import numeric_table
 from eatools.embedding.inputs import (
     SCREENING,
@@ -22,7 +22,7 @@ FILLS = ("drop", "draw", "mean", "median")
 
 
 def fill_missing(
-    data: Any, missing: str, *, max_missing: float = 0.5, seed: Any = 0
+    data: Any, missing: str, *, max_missing: float = 0.5, seed: Seed = 0
 ) -> pd.DataFrame:
     """Drop or fill missing values, without using labels, so that later tests stay valid.
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_choice
+from eatools._checks import Seed, check_choice
 from eatools._errors import InputError, Keyword
 from eatools._precomputed import looks_precomputed
 from eatools.embedding.distances import check_metrics
@@ -45,7 +45,7 @@ def compare(
     p: float | None = None,
     permutations: int = PERMUTATIONS,
     iterations: int = ITERATIONS,
-    seed: Any = 0,
+    seed: Seed = 0,
 ) -> xr.Dataset:
     """Draw and test a map for every combination of settings.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eatools._checks import check_count, check_number, random_generator
+from eatools._checks import Seed, check_count, check_number, random_generator
 from eatools._distances import kernel_input
 from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
@@ -31,7 +31,7 @@ def tsne(
     p: float | None = None,
     standardize: bool = False,
     iterations: int = ITERATIONS,
-    seed: Any = 0,
+    seed: Seed = 0,
 ) -> pd.DataFrame:
     """Place the rows on a plane, so that each row's nearest neighbours stay near it.
 
@@ -82,12 +82,12 @@ def tsne(
     return layout
 
 
-def check_descent(iterations: Any, seed: Any) -> tuple[int, int]:
+def check_descent(iterations: Any, seed: Seed) -> tuple[int, int]:
     """Return the number of iterations and the seed as ints."""
     return check_count("iterations", iterations, 300), whole_seed(seed)
 
 
-def whole_seed(seed: Any) -> int:
+def whole_seed(seed: Seed) -> int:
     """Return a whole number for any seed, so that a map can be recorded and drawn again."""
     random = random_generator(seed)
     return check_count("seed", seed, 0) if isinstance(seed, Real) else int(random.integers(2**31))

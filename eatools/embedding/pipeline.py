@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eatools._checks import check_count
+from eatools._checks import Seed, check_count
 from eatools._memory import require_memory
 from eatools._parallel import progress_bar, thread_map
 from eatools.embedding.distances import distance_matrices, standardized
@@ -107,7 +107,7 @@ def stack_scores(
     return {name: np.stack([result[name] for result in results]) for name in results[0]}
 
 
-def shuffled_codes(codes: np.ndarray, permutations: Any, seed: Any, n_maps: int = 1) -> np.ndarray:
+def shuffled_codes(codes: np.ndarray, permutations: Any, seed: Seed, n_maps: int = 1) -> np.ndarray:
     """Return random permutations of the group numbers, one in each row."""
     permutations = check_count("permutations", permutations, 0)
     n_bytes = 32 * (permutations + 1) * len(codes) * (n_maps + 1)

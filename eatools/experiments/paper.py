@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from eatools import datasets
+from eatools._checks import Seed
 from eatools._numeric import numeric_table
 from eatools.experiments.result import Experiment
 from eatools.io import Source, read_igo, read_table
@@ -17,7 +18,7 @@ GALACTOSE_CONDITIONS = 20
 
 
 def _cluster(
-    name: str, table: pd.DataFrame, seed: int | None, method: str | None, options: dict[str, Any]
+    name: str, table: pd.DataFrame, seed: Seed, method: str | None, options: dict[str, Any]
 ) -> Experiment:
     data = table.drop(columns="class", errors="ignore")
     # Naming a model starts from that model's defaults instead of from ours.
@@ -26,7 +27,7 @@ def _cluster(
     return Experiment(name, z, agglomerate(z, method), data, table.get("class"))
 
 
-def synthetic(*, seed: int | None = 0, method: str | None = "paper", **options: Any) -> Experiment:
+def synthetic(*, seed: Seed = 0, method: str | None = "paper", **options: Any) -> Experiment:
     """Cluster 30 points in the plane, which lie in two tight groups and a loose one.
 
     The tree separates the groups, and shows which points of the loose one are in doubt.
@@ -48,7 +49,7 @@ def synthetic(*, seed: int | None = 0, method: str | None = "paper", **options: 
     return _cluster("synthetic", datasets.three_clusters(), seed, method, options)
 
 
-def iris(*, seed: int | None = 0, method: str | None = "paper", **options: Any) -> Experiment:
+def iris(*, seed: Seed = 0, method: str | None = "paper", **options: Any) -> Experiment:
     """Cluster the iris flowers. Setosa stays together, and the other species share the rest.
 
     Parameters
@@ -65,7 +66,7 @@ def iris(*, seed: int | None = 0, method: str | None = "paper", **options: Any) 
 
 
 def galactose(
-    path: Source, *, seed: int | None = 0, method: str | None = "paper", **options: Any
+    path: Source, *, seed: Seed = 0, method: str | None = "paper", **options: Any
 ) -> Experiment:
     """Cluster yeast genes by their expression in the galactose study of Ideker et al. (2001).
 

@@ -13,7 +13,7 @@ from eatools.io import write_tree
 from eatools.tree import cut, tree_arrays
 
 if TYPE_CHECKING:
-    from eatools.plot.overview import Panels
+    from eatools.plot import Panels
 
 
 def output_paths(folder: PathLike, name: str) -> tuple[Path, Path]:
@@ -92,8 +92,7 @@ class Experiment:
 
     def plot(self) -> "Panels":
         """Draw the number of blocks, the data, the dendrogram and the pairwise heatmap."""
-        from eatools.plot import summary
-        from eatools.plot.style import plain
+        from eatools.plot import plain, summary
 
         if self.classes is None:
             return summary(self.z, self.tree, data=self.data)
@@ -105,7 +104,7 @@ class Experiment:
         """Write the tree as ``NAME.nwk`` and the figure as ``NAME.png``; return their paths."""
         import matplotlib.pyplot as plt
 
-        from eatools.plot.style import save_figure
+        from eatools.plot import save_figure
 
         tree_path, figure_path = output_paths(folder, self.name)
         figure = self.plot().figure

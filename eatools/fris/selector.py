@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from eatools._checks import check_choice, check_count, random_generator
+from eatools._checks import Seed, check_choice, check_count, random_generator
 from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 from eatools._parallel import progress_bar
@@ -113,7 +113,7 @@ class GradSelector(PositionalScoreMixin, SelectorMixin, BaseEstimator):
         standardize: bool = True,
         cv: int = 5,
         max_objects: int = 500,
-        seed: Any = 0,
+        seed: Seed = 0,
     ) -> None:
         self.n_features = n_features
         self.max_features = max_features

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_choice, check_count, check_number, listed, shown
+from eatools._checks import Seed, check_choice, check_count, check_number, listed, shown
 from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 from eatools.networks.knowledge import gene_positions
@@ -224,7 +224,12 @@ def infer(
 
 
 def sample_networks(
-    series: Any, samples: int = 200, *, seed: Any = 0, hubs: bool = True, **options: Unpack[Options]
+    series: Any,
+    samples: int = 200,
+    *,
+    seed: Seed = 0,
+    hubs: bool = True,
+    **options: Unpack[Options],
 ) -> xr.DataArray:
     """Draw networks from the posterior, as feature allocations of the genes.
 

@@ -13,7 +13,7 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from eatools._checks import check_count, random_generator
+from eatools._checks import Seed, check_count, random_generator
 from eatools.networks import evaluation
 from eatools.networks.graphs import check_network
 from eatools.networks.knowledge import edge_table
@@ -43,7 +43,7 @@ def network(
     truth: Any = None,
     max_names: int = 30,
     positions: Mapping[Any, Any] | None = None,
-    seed: Any = 0,
+    seed: Seed = 0,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the genes that have edges, sized by their number of targets.

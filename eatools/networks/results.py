@@ -1,13 +1,11 @@
 """Put gene names on what the searches find."""
 
-from typing import Any
-
 import networkx as nx
 import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from eatools._checks import check_count, random_generator
+from eatools._checks import Seed, check_count, random_generator
 from eatools._memory import require_memory
 from eatools.networks.graphs import REGULATOR, TARGET, select_edges
 from eatools.networks.posterior import Posterior
@@ -56,7 +54,7 @@ class NetworkPosterior:
         """Return one network: see :func:`infer`."""
         return _with_effects(select_edges(self.probabilities, threshold), self._problem)
 
-    def draws(self, samples: int = 200, *, seed: Any = 0) -> xr.DataArray:
+    def draws(self, samples: int = 200, *, seed: Seed = 0) -> xr.DataArray:
         """Return draws of the network as a sample array: see :func:`sample_networks`."""
         from eatools.samples import BLOCK, ELEMENT, BlockStore, sample_array
 

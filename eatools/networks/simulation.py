@@ -1,12 +1,12 @@
 """Made-up networks and their time series, for which the truth is known."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from eatools._checks import check_choice, check_count, check_number, random_generator
+from eatools._checks import Seed, check_choice, check_count, check_number, random_generator
 from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 from eatools._parallel import progress_bar
@@ -32,7 +32,7 @@ def simulate(
     gamma: float = 2.3,
     n_regulators: int | None = None,
     states: int = 3,
-    seed: Any = 0,
+    seed: Seed = 0,
 ) -> Simulation:
     """Make a random network in which each gene has one or two parents, and series from it.
 

@@ -22,8 +22,7 @@ from eatools.plot._margin import (
 from eatools.plot._pruning import Rows, prune
 from eatools.plot.style import get_axes, new_axes
 from eatools.plot.theme import figure_size, font_size, guide_style
-from eatools.tree import TreeArrays, clade_name, clades, cut, is_share, tree_arrays
-from eatools.tree.rules import HALFWAY
+from eatools.tree import HALFWAY, TreeArrays, clade_name, clades, cut, is_share, tree_arrays
 
 _MOST_NAMED_ROWS = 160  # what one page holds at a legible size
 

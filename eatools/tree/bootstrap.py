@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_choice, check_count, random_generator
+from eatools._checks import Seed, check_choice, check_count, random_generator
 from eatools._errors import InputError, Keyword
 from eatools._parallel import progress_bar
 from eatools.samples import SampleSet, compact
@@ -26,7 +26,7 @@ def bootstrap(
     *,
     replicates: int = 100,
     resample: str | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     client: Any = None,
 ) -> nx.DiGraph:
     """Return the tree with each clade's ``support``: the share of resampled trees that have it.

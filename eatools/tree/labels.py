@@ -8,6 +8,7 @@ import pandas as pd
 
 from eatools._checks import listed, shown
 from eatools._labels import aligned_labels
+from eatools.samples import prefixed
 from eatools.tree.arrays import TreeArrays
 from eatools.tree.build import OWN_NAMES
 
@@ -25,7 +26,7 @@ def leaf_labels(arrays: TreeArrays, labels: Any) -> pd.Series:
     if not isinstance(labels, str):
         return aligned_labels(labels, arrays.elements)
     known = leaf_attributes(arrays)
-    name = f"element_{labels}" if labels in OWN_NAMES else labels
+    name = prefixed(labels) if labels in OWN_NAMES else labels
     if name not in known:
         raise ValueError(
             f"the elements have no coordinate {shown(labels)}"
