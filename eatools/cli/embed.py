@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from eatools import embedding
 from eatools.cli._features import labelled_features, labelled_options
 from eatools.cli._files import COLUMN_OR_FILE, FIGURE_FILE, TABLE_FILE, WritingCommand
 from eatools.cli._inputs import table_input
@@ -106,13 +107,8 @@ def command(
     if plot:
         from eatools.plot import save_figure
 
-        draw: Any = (
-            embedding.plot.maps
-            if compare
-            else embedding.plot.summary
-            if text
-            else embedding.plot.scatter
-        )
+        figures = embedding.plot
+        draw: Any = figures.maps if compare else figures.summary if text else figures.scatter
         save_figure(draw(result), plot)
 
 
