@@ -67,8 +67,8 @@ def labelled_features(
     if labels is not None and labels in data.columns and not transpose:
         data, groups = split_column(data, labels)
     way_out = "name the groups with --labels, or a mark for missing values with --na"
-    if labels is not None and groups is None and not Path(labels).is_file():
-        raise ValueError(f"--labels {labels!r} is neither a file nor a column of labels in DATA")
+    if labels is not None and groups is None:
+        _check_labels_file(labels)
     data = features(data, drop, way_out, transpose)
     data = check_dissimilarity(data) if precomputed else data
     if labels is None:
@@ -78,6 +78,19 @@ def labelled_features(
     if not (known.all() or drop_unlabelled):
         raise ValueError(f"rows {listed(data.index[~known])} have no label; see --drop-unlabelled")
     return data.loc[known, known] if precomputed else data.loc[known], groups.to_numpy()[known]
+
+
+def labels_of(data: pd.DataFrame, labels: str) -> pd.Series:
+    """Return the label of each row, from a column or a file."""
+    if labels in data.columns:
+        return split_column(data, labels)[1]
+    _check_labels_file(labels)
+    return _labels_from_file(labels, data.index).set_axis(data.index)
+
+
+def _check_labels_file(labels: str) -> None:
+    if not Path(labels).is_file():
+        raise ValueError(f"--labels {labels!r} is neither a file nor a column of labels in DATA")
 
 
 def _labels_from_file(path: str, names: pd.Index) -> pd.Series:

@@ -6,8 +6,14 @@ import click
 
 from eatools import io
 from eatools._checks import counted
-from eatools.cli._features import features
-from eatools.cli._files import INPUT_FILE, INPUT_OR_STREAM, TABLE_FILE, WritingCommand
+from eatools.cli._features import features, labels_of
+from eatools.cli._files import (
+    COLUMN_OR_FILE,
+    INPUT_FILE,
+    INPUT_OR_STREAM,
+    TABLE_FILE,
+    WritingCommand,
+)
 from eatools.cli._inputs import read_data, table_options
 from eatools.cli._wording import say
 from eatools.cli.sample import is_netcdf
@@ -27,10 +33,8 @@ from eatools.estimate import predict
 )
 @click.option(
     "--labels",
-    type=INPUT_FILE,
-    metavar="FILE",
-    help="The clusters to report: a table of row names with a column 'cluster', or just one."
-    "  [default: the point estimate]",
+    type=COLUMN_OR_FILE,
+    help="The clusters to report, for the rows of DATA.  [default: the point estimate]",
 )
 @click.option(
     "--drop", metavar="COLUMN", multiple=True, help="Leave a column of NEW out. May be repeated."
@@ -64,11 +68,8 @@ def command(
             f"{draws} carries no model to predict from; only a netCDF file does, as written by "
             "'eatools sample DATA -o draws.nc'"
         )
-    clusters = None
-    if labels is not None:
-        clusters = io.read_table(labels, header=True, index=True)
-        clusters = clusters.get("cluster", clusters)
     z, fitted = io.load(draws), read_data(data, table_options)
+    clusters = None if labels is None else labels_of(fitted, labels)
     rows = features(read_data(new, table_options), drop, None)
     if rows.index.name in fitted.columns:  # in a short file, categories look like row names
         rows = rows.reset_index()

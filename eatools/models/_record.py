@@ -63,9 +63,7 @@ def restore_mixture(z: xr.DataArray, data: Any) -> Mixture:
     """Rebuild the mixture of ``z``, after checking that ``data`` is what it was fitted to."""
     record, elements = read_record(z), z.get_index(ELEMENT)
     frame = fitted_columns(data, record["columns"], "data")
-    if row_names(data) is None:
-        frame = aligned(np.arange(len(frame)), elements, "data").pipe(frame.take).set_axis(elements)
-    frame = aligned(frame, elements, "data")
+    frame = _fitted_rows(frame, elements, named=row_names(data) is not None)
     table = Table(frame, record["categorical"], record["components"])
     sums, slack = _sums(table.coded), 1e-4 * table.coded.std().to_numpy() * len(frame) ** 0.5
     same = np.isclose(sums, record["sums"], rtol=1e-12, atol=slack)
@@ -83,6 +81,21 @@ def restore_mixture(z: xr.DataArray, data: Any) -> Mixture:
     fit = Fit(record["reading"], roundings, unrounded(values, roundings), priors)
     categories = Categories(table.codes(table.frame), table.levels, record["category_prior"])
     return Mixture(table, categories, float(z.attrs["discount"]), used, fit)
+
+
+def _fitted_rows(frame: pd.DataFrame, elements: pd.Index, named: bool) -> pd.DataFrame:
+    places = np.arange(len(frame))
+    try:
+        return frame.take(
+            aligned(pd.Series(places, frame.index) if named else places, elements, "data")
+        ).set_axis(elements)
+    except ValueError:
+        if not named or frame.index.has_duplicates:
+            raise
+        raise ValueError(
+            f"data lacks the rows {listed(elements.difference(frame.index, sort=False), 3)}; give "
+            "the table that the draws were made from, with its row names"
+        ) from None
 
 
 def fitted_columns(data: Any, columns: list[str], name: str) -> pd.DataFrame:

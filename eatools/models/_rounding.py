@@ -17,6 +17,7 @@ from eatools.models._hidden import Bounds
 
 _TIED, _ROWS_PER_VALUE = 0.04, 8  # rounded: one value has this share, or values recur this often
 _FEW_VALUES, _PILE = 7, 0.25  # with so few values, or this share on one, only the order counts
+_SHORT_GRID = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +118,8 @@ class _Humps:
     def of(cls, levels: Floats, counts: np.ndarray) -> "_Humps":
         """Find the humps. Uneven classes make shallow valleys too, but no smooth humps."""
         if len(levels) > _FEW_VALUES:
-            humps = cls(levels, counts, _valleys(levels, counts, steps=1.9, depth=1.1))
+            cuts = _valleys(levels, counts, steps=1.9, depth=1.1) or _dip(levels, counts)
+            humps = cls(levels, counts, cuts)
             inner = humps.below((levels[1:] + levels[:-1]) / 2)
             expected = counts.sum() * np.diff(inner, prepend=0, append=1).clip(0)
             misfit = 4 * np.square(np.sqrt(counts) - np.sqrt(expected)).sum()
@@ -133,6 +135,28 @@ class _Humps:
         return np.interp(ndtri(shares), ndtri(self.below(grid).clip(1e-15, 1 - 1e-15)), grid)
 
 
+def _is_grid(levels: Floats) -> bool:
+    """Say whether values are evenly spaced, but for a few holes."""
+    multiples = np.diff(levels) / np.diff(levels).min()
+    whole = np.allclose(multiples, multiples.round(), rtol=0, atol=1e-3)
+    return bool(whole and np.median(multiples) < 1.5)
+
+
+def _dip(levels: Floats, counts: np.ndarray) -> list[int]:
+    """Return the level of a sure dip in a short even grid, whose humps may be one value wide.
+
+    The end values are no peaks, since a floor or ceiling piles rows there.
+    """
+    if len(levels) > _SHORT_GRID or not _is_grid(levels):
+        return []
+    roots = np.sqrt(counts[1:-1])  # each with a standard error of 1/2
+    peaks = np.minimum(np.maximum.accumulate(roots), np.maximum.accumulate(roots[::-1])[::-1])
+    at = int((peaks - roots).argmax())
+    if peaks[at] - roots[at] < 2.3 or not 2 <= at < len(roots) - 2:
+        return []
+    return [at + 1 + int(roots[at - 1] > roots[at + 1])]
+
+
 def _valleys(levels: Floats, counts: np.ndarray, steps: float, depth: float) -> list[int]:
     """Return the first level of each hump but the lowest.
 
@@ -144,8 +168,7 @@ def _valleys(levels: Floats, counts: np.ndarray, steps: float, depth: float) -> 
         return []
     gaps = np.diff(levels)
     multiples = gaps / gaps.min()
-    if np.allclose(multiples, multiples.round(), rtol=0, atol=1e-3) and np.median(multiples) < 1.5:
-        # An even grid, with holes.
+    if _is_grid(levels):
         between = np.minimum(counts[1:], counts[:-1]) * (multiples < 1.5)
     else:
         density = 2 * counts / np.convolve(np.pad(gaps, 1, "edge"), [1, 1], "valid")

@@ -14,8 +14,7 @@ from eatools.models._record import model_attrs
 from eatools.models._run import Run, Schedule
 from eatools.models._setup import Mixture, fit_mixture
 from eatools.models.priors import check_crp
-from eatools.samples import ELEMENT, SAMPLE, from_labels
-from eatools.samples.assemble import index_coords
+from eatools.samples import ELEMENT, SAMPLE, from_labels, index_coords
 
 MODELS = ("niw", "known-variance")
 

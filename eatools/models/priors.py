@@ -9,8 +9,7 @@ from scipy import sparse
 from eatools._checks import check_count, check_number, random_generator
 from eatools._memory import require_memory
 from eatools._parallel import progress_bar, spans
-from eatools.samples import ELEMENT, SAMPLE, from_labels, sample_array
-from eatools.samples.storage import BlockStore
+from eatools.samples import ELEMENT, SAMPLE, BlockStore, from_labels, sample_array
 
 
 def check_crp(alpha: Any, discount: Any) -> tuple[float, float]:

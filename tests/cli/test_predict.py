@@ -29,14 +29,17 @@ def test_the_table_is_the_function_s(cli, files):
     np.testing.assert_allclose(table.filter(like="p_"), expected, atol=1e-6)
 
 
-def test_clusters_may_be_named(cli, files):
+@pytest.mark.parametrize("labels", ["species.csv", "class"])
+def test_clusters_may_be_named(cli, files, labels):
     DATA["class"].to_csv("species.csv")
-    assert cli("predict", *files, "--labels", "species.csv", "-o", "out.csv")[0] == 0
+    assert cli("predict", *files, "--labels", labels, "-o", "out.csv")[0] == 0
     assert list(pd.read_csv("out.csv")["cluster"]) == list(NEW["class"])
 
 
 def test_mistakes_are_named(cli, files):
     assert "data.csv carries no model" in cli("predict", "data.csv", *files[1:])[2]
+    assert "neither a file nor a column" in cli("predict", *files, "--labels", "kind")[2]
+    assert "data lacks the rows" in cli("predict", "draws.nc", "new.csv", "new.csv")[2]
     assert "names the NEW file" in cli("predict", *files, "-o", "new.csv")[2]
     NEW.assign(island="Anvers").to_csv("new.csv")
     assert "unseen category 'Anvers'" in cli("predict", *files)[2]

@@ -101,7 +101,7 @@ def test_other_models_predict_too(options):
         (DATA, NEW.assign(body_mass_g=np.nan), "new has a missing.*'body_mass_g'"),
         (DATA, NEW[:0], "new is empty"),
         (DATA.drop(columns="island"), NEW, "data lacks the columns 'island'"),
-        (DATA[1:], NEW, "data has no entry for"),
+        (DATA[1:], NEW, "data lacks the rows"),
         (DATA.eval("body_mass_g = body_mass_g / 1000"), NEW, "data differs in 'body_mass_g'"),
         (DATA.set_axis(DATA.index[::-1]), NEW, "data differs"),
     ],

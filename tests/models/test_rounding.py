@@ -70,6 +70,12 @@ def test_groups_are_found(kind):
     assert adjusted_rand_score(truth, estimate(data)) > 0.9
 
 
+def test_a_popular_value_does_not_hide_a_shallow_valley():
+    truth = np.arange(240) % 3
+    points = np.random.default_rng(202).normal(np.array([[0, 0], [5, 0], [0, 5]])[truth])
+    assert adjusted_rand_score(truth, estimate(points.round())) > 0.9
+
+
 @pytest.mark.parametrize("dof", [0, 9])
 def test_hidden_values_follow_their_truncated_predictive_law(dof):
     """A row alone in its cluster follows the prior predictive, here sampled by rejection."""
