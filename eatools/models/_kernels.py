@@ -125,8 +125,8 @@ def advance(
     """Run one sweep for each of ``rows``, and return alpha, or NaN if ``clusters`` ran out of room.
 
     ``moves`` says whether to make Gibbs moves, how many proposals, and whether greedy ones. Where
-    a row is not negative, that row of ``draws`` gets the labels, numbered by first appearance, and
-    that of ``trace`` gets alpha and the log density. An ``alpha_prior`` of shape 0 fixes alpha.
+    a row is not negative, that row of ``draws`` gets the labels, and that of ``trace`` gets alpha
+    and the log density. An ``alpha_prior`` of shape 0 fixes alpha.
     """
     count = rebuild(chain)
     for row in rows:
@@ -145,12 +145,6 @@ def advance(
         trace[row, 1] = _alpha_terms(alpha, chain.model[2], count, len(chain.x))
         for k in range(count):
             trace[row, 1] += cluster_score(chain.clusters[k], chain.model, chain.table)
-            chain.members[k] = -1
-        seen = 0
         for i in range(len(chain.x)):
-            k = chain.labels[i]
-            if chain.members[k] < 0:
-                chain.members[k] = seen
-                seen += 1
-            draws[row, i] = chain.members[k]
+            draws[row, i] = chain.labels[i]
     return alpha

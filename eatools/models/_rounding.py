@@ -56,7 +56,7 @@ def readings(values: Floats) -> list[dict[int, Rounding]]:
             within = rng.random(n)
             ordered[j] = mixed[j] = scaled[j] = _by_order(levels, at, within)
             steps = np.diff(levels)
-            if len(levels) > _FEW_VALUES and not _has_pile(counts):
+            if len(levels) > _FEW_VALUES and not _has_pile(levels, counts):
                 mixed[j] = scaled[j] = _by_scale(levels, at, within)
             elif len(levels) <= _FEW_VALUES and np.allclose(steps / steps[0], 1):
                 scaled[j] = _by_scale(levels, at, within)
@@ -64,10 +64,17 @@ def readings(values: Floats) -> list[dict[int, Rounding]]:
     return [way for i, way in enumerate(ways) if way not in ways[:i]]
 
 
-def _has_pile(counts: np.ndarray) -> bool:
+def _has_pile(levels: Floats, counts: np.ndarray) -> bool:
     beside = np.maximum(np.append(0, counts[:-1]), np.append(counts[1:], 0))
     towers = counts > np.maximum(4 * beside + 5, _TIED * counts.sum())
-    return bool(towers.any() or counts.max() > _PILE * counts.sum())
+    popular = counts.max() > _PILE * counts.sum() and not _is_measured(levels, counts)
+    return bool(towers.any() or popular)
+
+
+def _is_measured(levels: Floats, counts: np.ndarray) -> bool:
+    """Say whether a column looks plainly rounded: an even grid whose ends are both thin."""
+    thin = 5 * max(counts[0], counts[-1]) < counts.max()
+    return len(levels) > _FEW_VALUES and thin and _is_grid(levels)
 
 
 def _by_order(levels: Floats, at: np.ndarray, within: Floats) -> Rounding:
@@ -76,7 +83,9 @@ def _by_order(levels: Floats, at: np.ndarray, within: Floats) -> Rounding:
     below = np.concatenate([[0.1], counts.cumsum()[:-1], [n - 0.1]]) / n
     shares = [below, (below[1:] + below[:-1]) / 2, below[at] + within * np.diff(below)[at]]
     edges, centres, start = map(_Humps.of(levels, counts).quantiles, shares)
-    return Rounding(levels, edges, centres, start, np.minimum(counts, 2).sum() / 4)
+    # An even grid is evidence for its own scale, so moving its edges has to gain more.
+    optimism = np.minimum(counts, 2).sum() * (0.75 if _is_measured(levels, counts) else 0.25)
+    return Rounding(levels, edges, centres, start, optimism)
 
 
 def _by_scale(levels: Floats, at: np.ndarray, within: Floats) -> Rounding:

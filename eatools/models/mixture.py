@@ -100,7 +100,8 @@ def sample_mixture(
     Notes
     -----
     Skewed or heavy-tailed groups take several Gaussians each, so the number of blocks overstates
-    the number of groups. Check with :func:`eatools.diagnose` that the chains agree.
+    the number of groups. Check with :func:`eatools.diagnose` that the chains agree. If they stay
+    apart, raise ``chains``, so that the draws cover more of the places where a chain can settle.
 
     Examples
     --------

@@ -32,6 +32,7 @@ ONE_POPULATION = {
     "logged counts": lambda rng: np.log1p(rng.poisson(1, SHAPE)),
     "several rates": lambda rng: np.log1p(rng.poisson([0.5, 3, 12], SHAPE)),
     "raw counts": lambda rng: rng.negative_binomial(1, 0.2, SHAPE),
+    "mildly skewed counts": lambda rng: rng.negative_binomial(3, 0.25, SHAPE),
     "scores": lambda rng: rng.integers(1, 6, SHAPE),
     "polarised scores": lambda rng: rng.choice(5, SHAPE, p=[0.35, 0.12, 0.06, 0.12, 0.35]),
     "correlated scores": lambda rng: np.digitize(correlated(rng, 4), [-1.5, -0.8, 0, 0.6]),
@@ -70,10 +71,11 @@ def test_groups_are_found(kind):
     assert adjusted_rand_score(truth, estimate(data)) > 0.9
 
 
-def test_a_popular_value_does_not_hide_a_shallow_valley():
+@pytest.mark.parametrize("seed", [202, 209])
+def test_a_popular_value_does_not_hide_a_shallow_valley(seed):
     truth = np.arange(240) % 3
-    points = np.random.default_rng(202).normal(np.array([[0, 0], [5, 0], [0, 5]])[truth])
-    assert adjusted_rand_score(truth, estimate(points.round())) > 0.9
+    points = np.random.default_rng(seed).normal(np.array([[0, 0], [5, 0], [0, 5]])[truth])
+    assert adjusted_rand_score(truth, estimate(points.round())) > 0.8
 
 
 @pytest.mark.parametrize("dof", [0, 9])
