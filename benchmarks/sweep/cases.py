@@ -162,6 +162,7 @@ PAIRS = """
 """
 TABLES = """
     ea.sample_mixture(data, 100, burn_in=50, seed=1, progress=False)
+    ea.predict(mixture, data, data, labels)
     experiments.galactose(galactose_file, samples=100, burn_in=50, progress=False)
     embedding.f_scores(wide, labels)
     embedding.screen(wide, labels)
@@ -264,7 +265,10 @@ COMMANDS = [
         200,
         "rows",
         {
-            "linear": "sample {data_file} --drop class --samples 200 -o draws.csv",
+            "linear": """
+                sample {data_file} --drop class --samples 200 -o draws.csv
+                predict {mixture_file} {data_file} {data_file} -o out.csv
+            """,
             "square": """
                 embed {data_file} --labels class -o out.csv
                 prototypes {data_file} --censor

@@ -227,6 +227,14 @@ class Inputs:
         return self._file("z.nc", lambda path: ea.save(self.z, path))
 
     @cached_property
+    def mixture(self):
+        return ea.sample_mixture(self.data, 100, burn_in=50, seed=1, progress=False)
+
+    @cached_property
+    def mixture_file(self):
+        return self._file("mixture.nc", lambda path: ea.save(self.mixture, path))
+
+    @cached_property
     def graphml_file(self):
         return self._file("tree.graphml", lambda path: ea.write_tree(self.linked, path))
 

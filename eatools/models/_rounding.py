@@ -72,9 +72,9 @@ def _has_pile(levels: Floats, counts: np.ndarray) -> bool:
 
 
 def _is_measured(levels: Floats, counts: np.ndarray) -> bool:
-    """Say whether a column looks plainly rounded: an even grid whose ends are both thin."""
+    """Say whether a column looks plainly rounded: a short even grid whose ends are both thin."""
     thin = 5 * max(counts[0], counts[-1]) < counts.max()
-    return len(levels) > _FEW_VALUES and thin and _is_grid(levels)
+    return _FEW_VALUES < len(levels) <= _SHORT_GRID and thin and _is_grid(levels)
 
 
 def _by_order(levels: Floats, at: np.ndarray, within: Floats) -> Rounding:
