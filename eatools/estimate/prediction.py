@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_count, random_generator
+from eatools._checks import Seed, check_count, random_generator
 from eatools.estimate.point import given_or_estimated
 from eatools.models import Predictive
 from eatools.samples import ELEMENT, standard_form
@@ -20,7 +20,7 @@ def predict(
     labels: Any = None,
     *,
     max_draws: int = 200,
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> pd.DataFrame:
     """Give each new row's probability of each reported cluster, and of a cluster not yet seen.
 
@@ -41,7 +41,7 @@ def predict(
         ``point_estimate(z, seed=seed)``.
     max_draws : int
         Use at most this many draws, evenly spread.
-    seed : int
+    seed : int, Generator or None
         For the estimate, and for averaging over the intervals of rounded values.
 
     Returns

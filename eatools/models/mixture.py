@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from eatools._checks import check_choice, check_count, check_number, random_generator
+from eatools._checks import Seed, check_choice, check_count, check_number, random_generator
 from eatools._errors import InputError, Keyword
 from eatools._memory import require_memory
 from eatools._numeric import refuse_classes
@@ -39,7 +39,7 @@ def sample_mixture(
     thin: int | None = None,
     split_merge: int = 3,
     gibbs: bool = True,
-    seed: int | None = None,
+    seed: Seed = 0,
     progress: bool = True,
 ) -> xr.DataArray:
     """Sample partitions of the rows from a Dirichlet or Pitman-Yor mixture.
@@ -85,8 +85,8 @@ def sample_mixture(
         Split-merge proposals per sweep.
     gibbs : bool
         False leaves only the split-merge moves.
-    seed : int, optional
-        The same seed gives the same draws on any number of threads.
+    seed : int, Generator or None
+        The same seed gives the same draws on any number of threads; None gives new ones.
     progress : bool
         Show a progress bar on long runs.
 

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from eatools._checks import check_count, check_number, random_generator
+from eatools._checks import Seed, check_count, check_number, random_generator
 from eatools._memory import require_memory
 from eatools._parallel import progress_bar, spans
 from eatools.samples import ELEMENT, SAMPLE, BlockStore, from_labels, sample_array
@@ -24,7 +24,7 @@ def sample_crp(
     *,
     alpha: float = 1.0,
     discount: float = 0.0,
-    seed: int | None = None,
+    seed: Seed = 0,
 ) -> xr.DataArray:
     """Draw partitions of the elements 0..n-1 from the Chinese restaurant process.
 
@@ -40,7 +40,7 @@ def sample_crp(
     discount : float
         From 0 (the Dirichlet process) to below 1. With it, the number of blocks grows as a
         power of ``n`` and not as its logarithm.
-    seed : int, optional
+    seed : int, Generator or None
 
     Examples
     --------
@@ -102,9 +102,7 @@ def crp_cuot(
     return xr.DataArray(expected, coords_with_elements, ("step", "k"), "cuot", attrs)
 
 
-def sample_ibp(
-    n: int, samples: int = 1000, *, alpha: float = 1.0, seed: int | None = None
-) -> xr.DataArray:
+def sample_ibp(n: int, samples: int = 1000, *, alpha: float = 1.0, seed: Seed = 0) -> xr.DataArray:
     """Draw feature allocations of the elements 0..n-1 from the Indian buffet process.
 
     The i-th element joins each existing block with probability ``size / i``, then opens a
@@ -117,7 +115,7 @@ def sample_ibp(
     alpha : float
         The expected number of blocks per element. There are ``alpha / k`` blocks of size ``k``
         on average.
-    seed : int, optional
+    seed : int, Generator or None
 
     Examples
     --------

@@ -254,3 +254,17 @@ def test_bad_data_is_named(data, message):
 def test_invalid_settings_are_named(options):
     with pytest.raises((ValueError, TypeError), match=next(iter(options))):
         ea.sample_mixture(POINTS, **options)
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        lambda **seed: ea.sample_mixture(POINTS, 40, variance=2, burn_in=5, **seed),
+        lambda **seed: ea.sample_crp(10, 20, **seed),
+        lambda **seed: ea.sample_ibp(10, 20, **seed),
+    ],
+    ids=["mixture", "crp", "ibp"],
+)
+def test_draws_repeat_unless_the_seed_is_none(sample):
+    assert sample().equals(sample(seed=np.random.default_rng(0)))
+    assert not sample(seed=None).equals(sample(seed=None))
