@@ -33,7 +33,7 @@ _TERMS = {
 }
 _FEATURE_CERTAINTY = "The probability of the least sure statement about its features."
 _LEAST_LISTED = 0.05
-_MOST_NAMED_LEAVES, _WEDGES = 60, 40
+_MOST_NAMED_LEAVES, _WEDGES = 160, 40
 
 
 def element_columns(found: Findings) -> dict[str, Any]:

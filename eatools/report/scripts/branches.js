@@ -47,8 +47,8 @@ export function drawBranches({ tree, groups }, frame) {
 }
 
 function drawHeightAxis(frame) {
-  const power = 10 ** Math.floor(Math.log10(frame.top / 4));
-  const step = power * [1, 2, 5, 10].find((factor) => 4 * factor * power >= frame.top);
+  const power = 10 ** Math.floor(Math.log10(frame.top / 5.5));
+  const step = power * [1, 2, 5, 10].find((factor) => 5.5 * factor * power >= frame.top);
   const ticks = [];
   for (let height = 0; height <= frame.top; height += step) {
     ticks.push([rounded(height), frame.x(height) / TREE_WIDTH]);

@@ -17,7 +17,8 @@ export class Heatmap {
     Object.assign(this, { pairsOf, shades: about.shades.map(pixel), top: 1, power: 1 });
     if (!about.isProbability) this.fitScale(wholeFrame.sample(MOST_CELLS));
     byId("shades").style.background = `linear-gradient(to right, ${about.shades.join()})`;
-    const tick = (place) => [rounded(this.top * place ** (1 / this.power)), place];
+    const more = (place) => (place === 1 && !about.isProbability ? " or more" : "");
+    const tick = (place) => [rounded(this.top * place ** (1 / this.power)) + more(place), place];
     setTicks(byId("values"), [0, 0.5, 1].map(tick));
     byId("scale-name").textContent = about.isProbability
       ? "share of the samples with the pair together"
