@@ -1,6 +1,8 @@
 # Each target first sets up .venv, so Python 3.11+ and make are all that a machine needs.
+# Only `lint` also needs Node.js, for the report's JavaScript and CSS.
 PYTHON ?= python3
 BIN := .venv/bin
+BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: demo test lint docs bench wheel-check clean
 
@@ -15,6 +17,7 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings
 
 docs: .venv/.docs
 	$(BIN)/sphinx-build -W --keep-going -q docs site

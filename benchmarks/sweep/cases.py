@@ -154,6 +154,7 @@ PAIRS = """
     ea.pairwise_occurrence(features)
     ea.pairwise_entropy(weighted)
     ea.summarize(z)
+    ea.explore(z, tree).to_html()
     summary.write("report", overwrite=True)
     saved(plot.cuot(z))
     saved(plot.heatmap(z, tree, labels=labels))

@@ -12,6 +12,7 @@ from eatools.estimate.diagnostics import Diagnostics as Diagnostics
 from eatools.estimate.diagnostics import diagnose
 from eatools.estimate.diagnostics import diagnose_if_chains as diagnose_if_chains
 from eatools.estimate.display import Displayed as Displayed
+from eatools.estimate.display import as_text as as_text
 from eatools.estimate.features import MOST_BLOCKS as MOST_BLOCKS
 from eatools.estimate.features import FeatureCertainty as FeatureCertainty
 from eatools.estimate.multimodal import Modes as Modes

@@ -23,7 +23,7 @@ from eatools.estimate import (
 from eatools.samples import ELEMENT, SampleSet, compact, compact_form
 from eatools.tree import cut, is_share, method_of
 
-_UNCHECKED = "There is no check of whether a Markov chain sampler has settled"
+_UNCHECKED = "No chain check, which is for Markov chain samplers"
 _SAME_CLUSTERING = 0.9  # the adjusted Rand index from which two values of a setting agree
 
 

@@ -128,7 +128,10 @@ def _details(found: Findings) -> Section:
         else "In a feature allocation an element can be in any number of blocks."
     )
     parts: list[Part] = [f"{wording.about_samples(found)} {kinds}"]
-    parts += [*wording.about_estimate(found), *wording.about_support(found.tree), *found.notes]
+    parts += wording.about_estimate(found)
+    if found.labels is not None and found.labels.attrs["loss"] in wording.LOSS_TERMS:
+        parts.append(wording.LOSS_TERMS[found.labels.attrs["loss"]])
+    parts += [*wording.about_support(found.tree), *found.notes]
     told = wording.about_the_range(found)
     if plot.block_count_varies(found.z):
         caption = "How many blocks the samples have."

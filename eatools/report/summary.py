@@ -1,15 +1,16 @@
 """``summarize`` and its result."""
 
+import textwrap
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
 import xarray as xr
 
 from eatools._atomic import PathLike
-from eatools._checks import check_count, check_number
-from eatools.estimate import Certainty, Displayed, FeatureCertainty
+from eatools._checks import check_choice, check_count, check_number
+from eatools.estimate import Certainty, Displayed, FeatureCertainty, as_text
 from eatools.report import wording
 from eatools.report.content import Report, Table
 from eatools.report.elements import element_columns, element_table, explorer
@@ -18,9 +19,11 @@ from eatools.report.folder import write_report
 from eatools.report.page import report_html
 from eatools.report.verdict import Verdict, judge, rated_groups
 from eatools.report.view import View
-from eatools.tree import agglomerate
+from eatools.samples import ELEMENT, SAMPLE
+from eatools.tree import METHODS, agglomerate
 from eatools.tree import bootstrap as with_support
 
+_LINES = textwrap.TextWrapper(88, subsequent_indent="  ", break_on_hyphens=False)
 _MOST_IN_NOTEBOOK = 2000  # elements; the view of more would add megabytes unasked
 # The figures and tables that the folder can hold.
 FIGURES = (
@@ -76,7 +79,7 @@ class Summary(Findings, Displayed):
         """All that is known about each element, with the array's own element coordinates last."""
         return pd.DataFrame(self._elements.frame)
 
-    @cached_property
+    @property
     def view(self) -> View:
         """The interactive tree and heatmap, above the table of the elements, for a notebook."""
         labels = self._tree_groups if self.labels is None else self.labels
@@ -89,7 +92,7 @@ class Summary(Findings, Displayed):
             wording.about_samples(self),
             *wording.about_estimate(self),
             *wording.about_block_counts(self),
-            wording.about_heights(self.tree),
+            wording.about_the_tree(self.tree),
             *wording.about_support(self.tree),
         ]
 
@@ -107,8 +110,8 @@ class Summary(Findings, Displayed):
 
     def parts(self) -> list[str | pd.DataFrame]:
         word, heading, statements = self._verdict
-        parts: list[str | pd.DataFrame] = [f"Verdict: {word}. {heading}", *statements]
-        parts += wording.about_the_basis(self, word)
+        parts: list[str | pd.DataFrame] = [f"Verdict: {word}. {heading}"]
+        parts += [f"- {line}" for line in (*statements, *wording.about_the_basis(self, word))]
         for table, terms in (
             (self._several_modes.table if self._several_modes else None, wording.MODE_TERMS),
             (self.by_setting.table if self.by_setting else None, wording.SETTING_TERMS),
@@ -117,11 +120,14 @@ class Summary(Findings, Displayed):
         ):
             if table is not None and not table.empty:
                 explained = [name for name in table if table[name].dtype.kind == "f"]
-                parts += ["", table, *(f"  {name}: {terms[name]}" for name in explained)]
-        parts += ["", "Technical details:", *self.overview, *wording.about_the_range(self).values()]
+                parts += ["", table, *(f"{name}: {terms[name]}" for name in explained)]
+        details = [*self.overview, *wording.about_the_range(self).values()]
         if self.diagnostics is not None:
-            parts += [wording.about_chains(self.diagnostics), wording.CHAIN_SCOPE]
-        return [*parts, *self.notes]
+            details += [wording.about_chains(self.diagnostics), wording.CHAIN_SCOPE]
+        return [*parts, "", "Technical details:", *(f"- {x}" for x in (*details, *self.notes))]
+
+    def __repr__(self) -> str:
+        return "\n".join(_LINES.fill(x) if isinstance(x, str) else as_text(x) for x in self.parts())
 
     def _repr_html_(self) -> str:
         if len(self._elements.frame) > _MOST_IN_NOTEBOOK:
@@ -212,12 +218,18 @@ def summarize(
     >>> ea.summarize(ea.from_labels([[1, 1, 2, 2]] * 50)).verdict
     'stable'
     """
+    from eatools._compile_ahead import compiling_ahead  # it loads numba
+
     level = check_number("level", level, above=0, at_most=1)
     bootstrap, seed = check_count("bootstrap", bootstrap, 0), check_count("seed", seed, 0)
+    if method is not None:
+        check_choice("method", method, METHODS)
     z, left_out = without_unseen(z)
+    part = {SAMPLE: slice(128), ELEMENT: slice(64)}
+    with compiling_ahead(lambda: partial(agglomerate, z.isel(part).compute(), method)):
+        found, missing = estimates(z, loss, a, max_clusters, level, seed)
+        diagnostics, unchecked = chain_check(z, found.get("labels"), seed)
     tree = agglomerate(z, method)
-    found, missing = estimates(z, loss, a, max_clusters, level, seed)
-    diagnostics, unchecked = chain_check(z, found.get("labels"), seed)
     if bootstrap:
         tree = with_support(z, tree, replicates=bootstrap, seed=seed)
     found |= {"diagnostics": diagnostics, "left_out": tuple(left_out)}

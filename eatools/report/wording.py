@@ -1,5 +1,8 @@
 """The sentences and definitions that the printed summary and the page share."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -8,19 +11,16 @@ from eatools._checks import counted, listed
 from eatools.estimate import Diagnostics
 from eatools.report.findings import Findings, setting_matters
 from eatools.stats import n_blocks
-from eatools.tree import method_of
+from eatools.tree import is_share, method_of
 
 CLUSTER_TERMS = {
     "size": "The number of elements.",
     "rating": "Stability in words: highly stable from 0.85, stable from 0.75, doubtful from 0.6. "
     "Below that, or if no cluster does better than chance, it is unreliable; or loose, if the "
     "samples still tend to set it apart. One cluster of nearly everything is undivided.",
-    "stability": "How well a sample recovers the cluster: its overlap with the closest block, from "
-    "0 to 1 (the mean best Jaccard index).",
-    "certainty": "The chance that a sample puts two of its members together; for a cluster of one, "
-    "that it leaves the element alone.",
-    "entropy": "How much the samples split it; 0 if none does. The unit, the nat, is such that "
-    "always splitting it in half gives 0.69.",
+    "stability": "Its mean overlap with a sample's closest block, from 0 to 1 (Jaccard).",
+    "certainty": "The chance that a sample keeps two members together (or a lone one alone).",
+    "entropy": "How much samples split it, in nats: 0 if never, 0.69 if always in half.",
     "surest_members": "The members of highest certainty.",
 }
 FEATURE_TERMS = {
@@ -45,13 +45,15 @@ MODE_TERMS = {
     "n_moved": "The number of elements that it places differently from the first mode.",
 }
 CHAIN_SCOPE = (
-    "The chain check judges only whether the sampler has settled, so that another run would give "
-    "like samples. It does not judge whether there are groups, or whether the model suits the data."
+    "The chain check judges only whether the sampler has settled. It does not judge whether there "
+    "are groups, or whether the model suits the data."
 )
-_LOSSES = {
-    "vi": "the variation of information: what is lost and gained from one clustering to the other",
-    "binder": "Binder's loss: the share of pairs that one clustering joins and the other splits",
-    "faro": "the number of memberships that differ, once features are matched to blocks",
+LOSS_TERMS = {
+    "vi": "The loss vi is the variation of information: what is lost and gained in going from one "
+    "clustering to another, in nats.",
+    "binder": "Binder's loss is the share of pairs that one clustering joins and another splits.",
+    "faro": "The loss faro counts the memberships, or cells, that differ once features are matched "
+    "to blocks.",
 }
 _HEIGHTS = {
     "normalized": "The tree joins first the groups whose union adds least entropy, which measures "
@@ -71,6 +73,13 @@ def about_heights(tree: nx.DiGraph) -> str:
     return _HEIGHTS.get(method_of(tree), "The lower a group joins, the more alike its members are.")
 
 
+def about_the_tree(tree: nx.DiGraph) -> str:
+    """Do the same in brief."""
+    method = method_of(tree)
+    scale = "run from 0 (always together) to 1 (never)"
+    return f"The {method} tree's heights {scale if is_share(method) else 'are entropies in nats'}."
+
+
 def about_samples(found: Findings) -> str:
     """Say what was summarized."""
     samples = found._samples
@@ -88,49 +97,60 @@ def about_the_basis(found: Findings, verdict: str) -> list[str]:
     """Say what a verdict rests on and leaves out, and introduce the words for that."""
     samples = found._samples
     overlap = "" if samples.is_partition_of_observed else ", which may overlap"
-    text = (
+    told = [
         f"This rests on {counted(samples.n_samples, 'sample')}. A sample is one way of sorting the "
         f"{counted(samples.n_elements, 'element')} into groups, called blocks{overlap}."
-    )
+    ]
+    if unseen := found.left_out:
+        count = counted(len(unseen), "element")
+        told.append(f"Left out, as never observed: {count} ({listed(unseen)}).")
     if verdict != "none" and samples.n_samples > 1:
-        text += " Stable means only that the samples agree; they can all share a method's mistake."
-    if not (unseen := found.left_out):
-        return [text]
-    count = counted(len(unseen), "element")
-    return [text, f"Left out, as never observed: {count} ({listed(unseen)})."]
+        told.append("Stable means only that the samples agree; all can share a method's mistake.")
+    return told
 
 
 def about_the_range(found: Findings) -> dict[str, str]:
-    """Define and give the credible ball and the confident core, where they say something."""
-    told = {}
-    if found.ball is not None and found._samples.n_samples > 1:
+    """Give the credible ball and the confident core, each in a sentence that also defines it."""
+    told: dict[str, str] = {}
+    if found._samples.n_samples == 1:
+        return told
+    if (ball := found.ball) is not None:
+        fewest, most = ball.bounds.loc[["coarsest", "finest"], "n_clusters"]
         told["ball"] = (
-            "The credible ball is the range of clusterings around the estimate that holds most "
-            f"samples, like an interval around a mean. {found.ball.headline}"
+            f"Credible ball: {100 * ball.level:g}% of the samples lie within "
+            f"{_distance(ball.radius, ball.distances.attrs)} of the estimate, and have "
+            f"{f'{fewest:,} to ' * (fewest < most)}{counted(most, 'block')}."
         )
-    if found.core is not None and found._samples.n_samples > 1:
+    if (core := found.core) is not None and len(core.labels) > 1:
         told["core"] = (
-            "The confident core is the largest set of elements found that nearly all samples "
-            "group in the same way. "
-        ) + (found.core.headline if len(found.core.labels) > 1 else "No pair is that sure.")
+            f"Confident core: {core.probability:.0%} of the samples group {len(core.labels):,} of "
+            f"the {len(core.curve):,} elements in exactly the same way."
+        )
     return told
+
+
+def _distance(value: float, attrs: Mapping[Any, Any]) -> str:
+    return f"{value:.3f} {attrs.get('units', '')}".strip()
 
 
 def about_estimate(found: Findings) -> list[str]:
     """Give the estimate's size and expected loss."""
     if found.certainty is None:
         return []
-    used, labels = found.labels.attrs, found.labels
-    is_table = isinstance(labels, pd.DataFrame)
-    size = counted(labels.shape[1], "feature") if is_table else counted(labels.max(), "cluster")
-    cost = "" if used["a"] == 1 else f", a = {used['a']:g}"
-    amount = f"{used['expected_loss']:.3f} {used.get('units', '')}".strip()
-    measure = f", here measured by {_LOSSES[used['loss']]}" if used["loss"] in _LOSSES else ""
+    used, cost = found.labels.attrs, ""
+    if used["a"] != 1:
+        cost = f", a = {used['a']:g}"
     return [
-        f"The estimate has {size}, an expected loss of {amount} ({used['loss']}{cost}) and a mean "
-        f"certainty of {found.certainty.elements['certainty'].mean():.2f}. The expected loss is "
-        f"its mean distance from the samples{measure}."
+        f"The estimate has {counted(*_size(found))} and a mean certainty of "
+        f"{found.certainty.elements['certainty'].mean():.2f}. Its expected loss, or mean distance "
+        f"from the samples, is {_distance(used['expected_loss'], used)} ({used['loss']}{cost})."
     ]
+
+
+def _size(found: Findings) -> tuple[int, str]:
+    if isinstance(found.labels, pd.DataFrame):
+        return found.labels.shape[1], "feature"
+    return found.labels.max(), "cluster"
 
 
 def about_block_counts(found: Findings) -> list[str]:
@@ -139,10 +159,7 @@ def about_block_counts(found: Findings) -> list[str]:
         return []
     counts = n_blocks(found.z, per_sample=True).to_numpy().round().astype(int)
     usual = int(np.bincount(counts, found._samples.weights).argmax())
-    is_table = isinstance(found.labels, pd.DataFrame)
-    count, noun = (
-        (found.labels.shape[1], "feature") if is_table else (found.labels.max(), "cluster")
-    )
+    count, noun = _size(found)
     if count == usual:
         return []
     if count < usual:
@@ -150,7 +167,7 @@ def about_block_counts(found: Findings) -> list[str]:
     else:
         reason = "elements that the samples divide in different ways are kept apart"
     return [
-        f"A sample most often has {counted(usual, 'block')} (its own groups), but the estimate has "
+        f"A sample most often has {counted(usual, 'block')}, but the estimate has "
         f"{counted(count, noun)}: {reason}."
     ]
 
@@ -168,7 +185,7 @@ def about_support(tree: nx.DiGraph) -> list[str]:
     return [
         f"{sum(x >= 0.95 for x in support):,} of {counted(len(support), 'clade')} are in 95% or "
         f"more of {counted(tree.graph['replicates'], 'resampled tree')}. A clade is a branch of "
-        "the tree, and each of those trees is built from a random redraw of the input."
+        "the tree."
     ] * bool(support)
 
 
@@ -178,6 +195,6 @@ def about_chains(result: Diagnostics) -> str:
         return result.headline
     return (
         f"{result.layout} The chain check passed: R-hat is at most "
-        f"{result.table['rhat'].max():.3f}, and the effective sample size at least "
-        f"{result.table['ess_bulk'].min():,.0f}."
+        f"{result.table['rhat'].max():.3f} (1 is ideal), and the draws are worth at least "
+        f"{result.table['ess_bulk'].min():,.0f} independent ones."
     )

@@ -1,3 +1,4 @@
+import pickle
 import re
 
 import matplotlib.pyplot as plt
@@ -43,7 +44,7 @@ def test_named_runs_are_not_taken_for_a_chain(name, checked):
     z = ea.from_labels([[0, 0, 0, 1, 1, 1]] * 10 + [[0, 0, 1, 1, 1, 2]] * 10)
     result = ea.summarize(z.assign_coords(sample=[name.format(number) for number in range(20)]))
     assert (result.diagnostics is not None) == checked
-    assert ("named runs" in repr(result)) != checked
+    assert ("named runs" in "".join(result.notes)) != checked
 
 
 def test_ties_among_inseparable_elements_do_not_count_as_weak_clades():
@@ -72,6 +73,10 @@ def test_files_read_back(summary, folder):
         *("dendrogram", "heatmap", "certainty", "n_blocks", "ball", "core", "diagnostics")
     }
     assert not plt.get_fignums()
+
+
+def test_a_summary_pickles_after_it_is_written(summary, folder):
+    assert repr(pickle.loads(pickle.dumps(summary))) == repr(summary)
 
 
 def test_the_page_needs_no_other_file(folder):

@@ -16,6 +16,10 @@ def summary_of(rows, **options):
     return ea.summarize(ea.from_labels(np.asarray(rows)), **options)
 
 
+def said(summary):
+    return " ".join(repr(summary).split())
+
+
 def files_of(summary, folder):
     """Write the report, and check that the command line would have expected its files."""
     names = {path.stem for path in summary.write(folder)}
@@ -23,13 +27,14 @@ def files_of(summary, folder):
     return names
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_random_labels_have_no_reliable_groups():
     summary = summary_of(np.random.default_rng(0).integers(4, size=(200, 200)))
     assert repr(summary).startswith("Verdict: none. No reliable groups.")
-    assert "most often has 4 blocks" in repr(summary)
-    assert "does not judge whether there are groups" in repr(summary)
+    assert "most often has 4 blocks" in said(summary)
+    assert "does not judge whether there are groups" in said(summary)
     page = summary.to_html()
-    assert "surest members" not in page and "No sign of trouble" not in page + repr(summary)
+    assert "surest members" not in page and "No sign of trouble" not in page + said(summary)
 
 
 @pytest.mark.parametrize("loss", ["vi", "binder"])
@@ -46,7 +51,7 @@ def test_identical_clusterings_are_stable_without_a_caution(coords):
     summary = ea.summarize(ea.from_labels([THREE] * 50).assign_coords(coords))
     assert (summary.verdict, summary.diagnostics) == ("stable", None)
     assert set(summary.clusters["rating"]) == {"highly stable"}
-    assert "failed" not in repr(summary)
+    assert "failed" not in said(summary)
 
 
 @pytest.mark.parametrize("row", [np.zeros(20, int), np.arange(20)])
@@ -81,7 +86,7 @@ def test_stable_clusters_from_a_sampler_that_has_not_settled_are_mixed():
     z = ea.from_labels(rows).assign_coords(chain=("sample", np.arange(200) // 100))
     summary = ea.summarize(z)
     assert set(summary.clusters["rating"]) == {"highly stable"}
-    assert summary.verdict == "mixed" and "The chain check failed" in repr(summary)
+    assert summary.verdict == "mixed" and "The chain check failed" in said(summary)
 
 
 @pytest.mark.usefixtures("without_figures")
@@ -101,7 +106,7 @@ def test_a_sweep_is_called_a_compromise_and_gets_no_chain_check(tmp_path):
     summary = ea.summarize(z)
     assert summary.by_setting.table["clusters"].tolist() == [2, 3, 6]
     assert repr(summary).startswith("Verdict: mixed. The clusters depend on k.")
-    assert "compromise" in repr(summary) and summary.diagnostics is None
+    assert "compromise" in said(summary) and summary.diagnostics is None
     assert {"settings", "setting_labels", "splits"} <= files_of(summary, tmp_path)
 
 
@@ -110,6 +115,7 @@ def test_a_setting_that_changes_nothing_is_no_compromise():
     assert ea.summarize(z).verdict == "stable" and "compromise" not in repr(ea.summarize(z))
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_subsampled_runs_count_only_what_they_observe():
     rows = np.where(np.random.default_rng(0).random((50, 60)) < 0.5, np.nan, THREE)
     rows[:, 7] = np.nan
@@ -140,11 +146,14 @@ def test_random_features_are_not_reliable(density):
     assert ea.summarize(z).verdict == "none"
 
 
+@pytest.mark.usefixtures("without_figures")
 @pytest.mark.parametrize(
     ("method", "meaning"),
-    [("normalized", "as a share"), ("average", "the share that"), ("paper", "entropy in nats")],
+    [("normalized", "run from 0"), ("average", "run from 0"), ("paper", "are entropies")],
 )
 def test_the_summary_follows_the_method(method, meaning):
     summary = summary_of(noisy_draws(12, 20, 3, 0.1, 0), method=method)
     assert ea.to_newick(summary.tree) == ea.to_newick(ea.agglomerate(summary.z, method))
-    assert f"(method: {method})" in repr(summary) and meaning in repr(summary)
+    assert f"The {method} tree's heights {meaning}" in said(summary)
+    assert f"(method: {method})" in summary.to_html()
+    assert max(map(len, repr(summary).splitlines())) <= 88

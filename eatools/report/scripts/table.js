@@ -1,7 +1,7 @@
 // A table that sorts, and shows its rows a page at a time.
 
 import { make } from "./dom.js";
-import { sortedRows } from "./sorting.js";
+import { sorter } from "./sorting.js";
 import { whole } from "./words.js";
 
 const PAGE_OF_ROWS = 50;
@@ -20,6 +20,7 @@ export class Table {
   constructor(box, columns) {
     this.box = box;
     this.columns = columns;
+    this.sorters = columns.map(sorter);
     this.length = columns[0].cells.length;
     this.body = box.querySelector("tbody");
     this.count = make("span", { role: "status" });
@@ -69,7 +70,7 @@ export class Table {
     const sign = this.heads[place].ariaSort === "ascending" ? -1 : 1;
     this.unsort();
     this.heads[place].ariaSort = sign > 0 ? "ascending" : "descending";
-    this.sorted = sortedRows(this.columns[place], sign);
+    this.sorted = this.sorters[place](sign);
     this.list(this.given, this.filter, this.pick);
   }
 
