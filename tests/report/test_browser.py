@@ -137,7 +137,7 @@ def test_a_clicked_branch_filters_the_table_to_its_clade(page, summary):
 
 def test_the_keyboard_walks_and_opens_the_tree(page, summary):
     tree = summary.tree
-    upper, lower = (ea.leaves(ea.subtree(tree, node)) for node in tree[tree.graph["root"]])
+    upper, lower = (ea.leaves(tree, node) for node in tree[tree.graph["root"]])
     for key in ("ArrowRight", "ArrowRight"):
         page.press("#panels", key)
     assert listed(page) == upper

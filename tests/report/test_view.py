@@ -95,7 +95,7 @@ def test_the_smallest_views_answer_every_key(show, rows):
 def test_a_subtree_is_shown_with_the_labels_of_its_own_elements(show):
     z = ea.from_labels([[1, 1, 2, 2, 3], [1, 1, 1, 1, 2]], elements=[*"abcde"])
     tree = ea.agglomerate(z)
-    page = show(z, ea.subtree(tree, 7), labels=pd.Series([*"zyyxx"], [*"edcba"]))
+    page = show(z, ea.subtree(tree, ["a", "d"]), labels=pd.Series([*"zyyxx"], [*"edcba"]))
     rows = page.locator("#table-elements tbody tr").all_text_contents()
     assert sorted(row[:2] for row in rows) == ["ax", "bx", "cy", "dy"]
 
