@@ -87,7 +87,7 @@ def _from_ratings(found: Findings, groups: pd.DataFrame) -> Verdict:
         return Verdict("none", "No reliable groups.", [_why_none(groups, n, noun)])
     count, alone = counted(int((~single).sum()), noun), int(single.sum())
     singles = [
-        f"Another {counted(alone, noun)} {_verb(alone, 'has', 'have')} a single element."
+        f"Another {_verb(alone, f'{noun} has', f'{alone:,} {noun}s have')} a single element."
     ] * bool(alone)
     if _runs(found) == 1:
         reason = "There is only one sample, so nothing here measures doubt between samples."
@@ -167,7 +167,11 @@ def _with_setting(verdict: Verdict, found: Findings, result: BySetting) -> Verdi
         f"compromise that depends on the values tried; read the table by {result.setting} first."
     ]
     table = result.table
-    if len(clean := table[(table["separation"] >= _CLEANLY_SPLIT) & (table["clusters"] > 1)]):
+    table = table[table["separation"].notna() & (table["clusters"] > 1)]
+    clean = table[table["separation"] >= _CLEANLY_SPLIT]
+    if len(clean) == len(table) > 1:  # as with cuts of one tree, where no value stands out
+        statements.append("At every value, finer runs split the clusters but hardly mix them.")
+    elif len(clean):
         statements.append(
             f"Finer runs split, but hardly mix, the {clean['clusters'].max():,} clusters at "
             f"{result.setting} = {clean['clusters'].idxmax()}."

@@ -110,6 +110,12 @@ def test_a_sweep_is_called_a_compromise_and_gets_no_chain_check(tmp_path):
     assert {"settings", "setting_labels", "splits"} <= files_of(summary, tmp_path)
 
 
+def test_cuts_of_one_tree_favour_no_value():
+    ks = [2, 4, 8, 16]
+    z = ea.from_labels([np.arange(64) * k // 64 for k in ks]).assign_coords(k=("sample", ks))
+    assert "At every value" in said(ea.summarize(z)) and "at k =" not in said(ea.summarize(z))
+
+
 def test_a_setting_that_changes_nothing_is_no_compromise():
     z = ea.from_labels([THREE] * 8).assign_coords(resolution=("sample", [0.5, 1] * 4))
     assert ea.summarize(z).verdict == "stable" and "compromise" not in repr(ea.summarize(z))

@@ -66,7 +66,7 @@ function companionList(view, found) {
   const measure = about.isProbability ? "how often each is with it" : "the blocks they share";
   const lead = companions.length
     ? `Its closest companions, and ${measure}:`
-    : "No other element shares a block with it.";
+    : "No other element was seen in a block with it.";
   const link = (row, text) =>
     make("button", { type: "button", onclick: () => reveal(view, row) }, text);
   const buttons = companions.map(({ row, value }) => {
