@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from eatools._atomic import PathLike
-from eatools._checks import check_choice, check_count, check_number
+from eatools._checks import Seed, check_choice, check_count, check_number, random_generator
 from eatools.estimate import Certainty, Displayed, FeatureCertainty, as_text
 from eatools.report import wording
 from eatools.report.content import Report, Table
@@ -187,7 +188,7 @@ def summarize(
     level: float = 0.95,
     method: str | None = None,
     bootstrap: int = 0,
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> Summary:
     """Estimate the clusters, say whether to believe them, and build the tree.
 
@@ -207,7 +208,7 @@ def summarize(
     bootstrap
         How many resampled trees to build for clade support.
     seed
-        The same seed gives the same summary.
+        The same seed gives the same summary. A Generator or None draws one, which the summary keeps.
 
     Examples
     --------
@@ -221,7 +222,8 @@ def summarize(
     from eatools._compile_ahead import compiling_ahead  # it loads numba
 
     level = check_number("level", level, above=0, at_most=1)
-    bootstrap, seed = check_count("bootstrap", bootstrap, 0), check_count("seed", seed, 0)
+    bootstrap, rng = check_count("bootstrap", bootstrap, 0), random_generator(seed)
+    seed = int(seed if isinstance(seed, int | np.integer) else rng.integers(2**31))
     if method is not None:
         check_choice("method", method, METHODS)
     z, left_out = without_unseen(z)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from itertools import groupby
 
 import numpy as np
 import pypdf
@@ -136,15 +137,15 @@ def test_a_clicked_branch_filters_the_table_to_its_clade(page, summary):
 
 
 def test_the_keyboard_walks_and_opens_the_tree(page, summary):
-    tree = summary.tree
-    upper, lower = (ea.leaves(tree, node) for node in tree[tree.graph["root"]])
+    leaves = ea.leaves(summary.tree)  # the three clusters meet in one fork
+    upper, lower, _ = (list(run) for _, run in groupby(leaves, summary.labels.get))
     for key in ("ArrowRight", "ArrowRight"):
         page.press("#panels", key)
     assert listed(page) == upper
     for key in ("ArrowDown", "Enter"):
         page.press("#panels", key)
     assert listed(page) == lower
-    assert page.text_content("#rows") == f"Rows {len(upper) + 1} to 150 of 150"
+    assert page.text_content("#rows") == f"Rows {len(upper) + 1} to {len(upper + lower)} of 150"
     for key in ("Escape", "Home"):
         page.press("#panels", key)
     assert (page.text_content("#rows"), listed(page)) == ("Rows 1 to 150 of 150", NAMES)

@@ -116,6 +116,14 @@ def test_cuts_of_one_tree_favour_no_value():
     assert "At every value" in said(ea.summarize(z)) and "at k =" not in said(ea.summarize(z))
 
 
+@pytest.mark.parametrize("seed", [None, np.random.default_rng(0)])
+def test_a_drawn_seed_repeats_the_summary(seed):
+    rows = noisy_draws(12, 20, 3, 0.4, 0)
+    first = summary_of(rows, seed=seed, bootstrap=5)
+    again = summary_of(rows, seed=first.seed, bootstrap=5)
+    assert (repr(first), ea.to_newick(first.tree)) == (repr(again), ea.to_newick(again.tree))
+
+
 def test_a_setting_that_changes_nothing_is_no_compromise():
     z = ea.from_labels([THREE] * 8).assign_coords(resolution=("sample", [0.5, 1] * 4))
     assert ea.summarize(z).verdict == "stable" and "compromise" not in repr(ea.summarize(z))
