@@ -11,6 +11,7 @@ import numpy as np
 import eatools as ea
 from benchmarks.estimate import mixture_draws, noisy_draws
 from benchmarks.harness import in_fresh_process, seconds, table, timed
+from benchmarks.inputs import cell_runs
 
 ELEMENTS = 100_000
 
@@ -72,8 +73,8 @@ def in_the_browser(path):
 
 
 def _summarize(n, seed):
-    ea.summarize(ea.from_labels(noisy_draws(2000, 50, seed)))  # load the kernels
-    return timed(ea.summarize, ea.from_labels(noisy_draws(n, 50, seed)), repeats=1)[0]
+    ea.summarize(ea.from_labels(cell_runs(2000, 50, seed)))  # load the kernels
+    return timed(ea.summarize, ea.from_labels(cell_runs(n, 50, seed)), repeats=1)[0]
 
 
 def run(seed):

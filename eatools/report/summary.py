@@ -208,7 +208,7 @@ def summarize(
     bootstrap
         How many resampled trees to build for clade support.
     seed
-        The same seed gives the same summary. A Generator or None draws one, which the summary keeps.
+        The same seed gives the same summary. A Generator or None draws one, kept as ``seed``.
 
     Examples
     --------
