@@ -130,7 +130,7 @@ def cut(
                     labels[merges[t, 1]] = labels[merges[t, 0]]
 
 
-@kernel(inline="always")
+@kernel(fastmath=_VECTOR_SUMS, _nrt=False, no_cpython_wrapper=True)
 def _square(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for j in range(len(a)):
@@ -157,9 +157,9 @@ def k_means(
     total = np.inf
     for c in range(k):
         seed, best = int(uniform[0, 0] * m), np.inf
-        for chance in uniform[c, : uniform.shape[1] if c else 0]:
+        for attempt in range(uniform.shape[1] if c else 0):
             tried, passed = 0, nearest[0]
-            while passed < chance * total and tried < m - 1:
+            while passed < uniform[c, attempt] * total and tried < m - 1:
                 tried += 1
                 passed += nearest[tried]
             cost = 0.0
@@ -169,8 +169,9 @@ def k_means(
                 seed, best = tried, cost
         total, sizes[c] = 0.0, 0.0
         for i in range(m):
-            if (square := _square(points[i], points[seed])) < nearest[i]:
-                nearest[i], labels[i] = square, c
+            to_seed = _square(points[i], points[seed])
+            if to_seed < nearest[i]:
+                nearest[i], labels[i] = to_seed, c
             total += nearest[i]
         for j in range(d):
             centres[c, j] = points[seed, j]

@@ -4,7 +4,7 @@ from typing import Any
 
 import xarray as xr
 
-from eatools._checks import random_generator
+from eatools._checks import Seed, random_generator
 from eatools.models._subset_plan import SubsetPlan, measurements
 
 
@@ -20,7 +20,7 @@ def sample_subsets(
     standardize: bool = False,
     min_size: int = 1,
     client: Any = None,
-    seed: Any = 0,
+    seed: Seed = 0,
 ) -> xr.DataArray:
     """Cluster random subsets of the rows. A row that a run leaves out is unobserved there.
 

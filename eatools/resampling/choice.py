@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from eatools._checks import check_count, listed, random_generator
+from eatools._checks import Seed, check_count, listed, random_generator
 from eatools._errors import InputError, Keyword
 from eatools.models import Runs, SubsetPlan, measurements
 from eatools.resampling.agreement import agreement, instabilities
@@ -22,7 +22,7 @@ from eatools.tree import agglomerate, cut
 
 USUAL_LARGEST_K = 8
 _LARGEST_K = (USUAL_LARGEST_K, 16, 32)  # tried in turn, while the evidence points beyond
-_NEARLY_BEST = 0.8
+_NEARLY_BEST, _FIRM = 0.8, 0.01  # a finer k may lose a little of the gap, if it is firmly apart
 
 
 def consensus(
@@ -38,14 +38,14 @@ def consensus(
     min_size: int | None = None,
     references: int = 20,
     client: Any = None,
-    seed: Any = 0,
+    seed: Seed = 0,
 ) -> Consensus:
     """Find how many clusters the rows of a table form, or that they form none.
 
     Random subsets of the rows are clustered at each k. A k is supported if its runs agree better
     than those of reference data with the same covariance and no clusters, and its neighbouring
-    clusters stand apart. The answer is the largest supported k whose gap is at least 80% of the
-    best supported one, or 1 if none is supported.
+    clusters stand apart; or if they are plainly apart (p <= 0.001). The answer is the supported
+    k with the largest gap, or a larger k whose clusters are clearly apart, or else 1.
 
     Parameters
     ----------
@@ -124,7 +124,7 @@ def _as_clustered(plan: SubsetPlan, values: np.ndarray) -> np.ndarray:
 
 
 def _weighed(
-    made: Runs, names: pd.Index, by_chance: np.ndarray, separation: Separation, seed: Any
+    made: Runs, names: pd.Index, by_chance: np.ndarray, separation: Separation, seed: Seed
 ) -> Consensus:
     ks, z = pd.Index(made.plan.ks, name="k"), made.as_array(names)
     labels, apart = {1: np.ones(len(names), np.int64)}, []
@@ -145,9 +145,15 @@ def _weighed(
         "p_separation": np.maximum(p_apart, LEAST_P),
     }
     table = pd.DataFrame(columns, ks)
-    table["p_value"] = table[["p_stability", "p_separation"]].max(axis=1)
-    gaps = table["gap"][table["p_value"] <= LEVEL]
-    best = int(gaps.index[gaps >= _NEARLY_BEST * gaps.max()].max()) if len(gaps) else 1
+    # Clusters that are plainly apart need no second witness: a method may find them unsteadily.
+    both = np.maximum(p_stable, p_apart)
+    table["p_value"] = np.minimum(both, p_apart * LEVEL / LEAST_P).clip(LEAST_P)
+    supported = table[table["p_value"] <= LEVEL]
+    gaps, doubts = supported["gap"], supported["p_separation"]
+    nearly_best = (gaps >= _NEARLY_BEST * gaps.max()) & (doubts <= _FIRM)
+    best = int(
+        max(supported.index[(gaps == gaps.max()) | nearly_best | (doubts <= LEAST_P)], default=1)
+    )
     levels = pd.Index(np.arange(101) / 100, name="consensus")
     return Consensus(
         n_clusters=best,

@@ -27,7 +27,7 @@ _TERMS = {
     "one cloud are about 3 apart.",
     "p_stability": "The chance of runs this steady in data without clusters.",
     "p_separation": "The chance of pieces this far apart in one cloud.",
-    "p_value": "The larger of the two. At 0.05 or less, the data support this k.",
+    "p_value": "Both together. At 0.05 or less, the data support this k.",
 }
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from eatools._atomic import PathLike
-from eatools._checks import check_count, counted
+from eatools._checks import Seed, check_count, counted
 from eatools.estimate import Certainty, Displayed, certainty
 from eatools.report import report_html, write_report
 from eatools.resampling.page import consensus_report
@@ -36,7 +36,7 @@ class Consensus(Displayed):
         For each k from 2: ``pac`` and ``entropy`` of the consensus matrix; the runs'
         ``instability``, its mean in the ``reference`` data, and the ``gap``, 1 minus their ratio;
         the ``separation`` of the closest clusters, in standard deviations; ``p_stability``,
-        ``p_separation``, and the larger of them, ``p_value``.
+        ``p_separation``, and ``p_value`` for both. No p-value is given as less than 0.001.
     labels_by_k : pandas.DataFrame
         A column of labels for each k from 1.
     runs : xarray.DataArray
@@ -58,7 +58,7 @@ class Consensus(Displayed):
     references: pd.DataFrame
     min_size: int
     settings: str
-    seed: Any
+    seed: Seed
 
     @property
     def p_value(self) -> float:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eatools.resampling.references import random_axes
+from eatools.resampling.result import LEVEL
 
 _MOST_ROWS = 500  # of a cluster
 _COMPONENTS = 10
@@ -17,9 +18,10 @@ _CLOUDS = 100
 _STEPS = 4  # of 2-means, on each cloud
 _FEWEST = 3
 _NEIGHBOURS = 10
-# The factors put the 5% level at 2.5 deviations above the clouds, and at p = 0.25 for each valley
-# on its own. The first allows for the many pairs tried; the second, for clusters of few rows.
-_CLOUD_FACTOR, _VALLEY_FACTOR = 8, 0.2
+# The p-values at which the parts count as LEVEL. They were set on simulations, to allow for the
+# search over pairs and k, and for clusters too small to show a valley each on their own.
+_EACH_CLOUD, _ALL_VALLEYS, _EACH_VALLEY, _EACH_NARROW_VALLEY = 0.006, 0.017, 0.25, 0.002
+_WIDE = 4  # deviations; the pieces of an even spread are 3.5 apart
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Separation:
     """Tests clusterings of ``points``. With ``any_shape``, clusters may wind round each other."""
 
     def __init__(self, points: np.ndarray, any_shape: bool, rng: np.random.Generator) -> None:
-        self._points, self._any_shape, self._rng = points, any_shape, rng
+        self._points, self._any_shape, self._rng = points - points.mean(axis=0), any_shape, rng
         self._known: dict[frozenset[bytes], _Pair] = {}
 
     def test(self, labels: np.ndarray) -> tuple[float, float]:
@@ -41,21 +43,36 @@ class Separation:
 
         Clusters are numbered from 1; 0 is for outliers.
         """
-        from scipy.sparse.csgraph import minimum_spanning_tree
-        from scipy.spatial.distance import cdist
         from scipy.special import chdtrc
 
         clusters = [np.flatnonzero(labels == label) for label in range(1, labels.max() + 1)]
-        centres = np.array([self._points[rows].mean(axis=0) for rows in clusters])
-        between = cdist(centres, centres)
-        # SciPy would take a distance of 0 for no edge.
-        edges = minimum_spanning_tree(1 + between / (between.max() or 1)).nonzero()
-        pairs = [self._pair(clusters[a], clusters[b]) for a, b in zip(*edges, strict=True)]
+        pairs = [self._pair(clusters[a], clusters[b]) for a, b in self._neighbours(clusters)]
         valleys = np.array([pair.p_valley for pair in pairs])
         together = chdtrc(2 * len(pairs), -2 * np.log(valleys + 1e-300).sum())  # Fisher's method
         clouds = max(pair.p_cloud for pair in pairs)
-        p_value = max(together, _VALLEY_FACTOR * valleys.max(), _CLOUD_FACTOR * clouds)
-        return min(pair.distance for pair in pairs), min(1.0, p_value)
+        distances = np.array([pair.distance for pair in pairs])
+        valley = _EACH_VALLEY if distances.mean() >= _WIDE else _EACH_NARROW_VALLEY
+        evidence = together / _ALL_VALLEYS, valleys.max() / valley, clouds / _EACH_CLOUD
+        return float(distances.min()), min(1.0, LEVEL * max(evidence))
+
+    def _neighbours(self, clusters: list[np.ndarray]) -> np.ndarray:
+        """Link the clusters by the pairs that are nearest for their spread along the link.
+
+        Plain distance would not do: the pieces of a long cloud can be further from each other than
+        from the cloud beside it.
+        """
+        from scipy.sparse.csgraph import minimum_spanning_tree
+
+        products = self._points @ np.transpose([self._points[c].mean(axis=0) for c in clusters])
+        squares, lines = np.einsum("ij,ij->i", self._points, self._points), []
+        for own, rows in enumerate(clusters):
+            # A row is left out of its own centre, as in _places.
+            products[rows, own] += (products[rows, own] - squares[rows]) / (len(rows) - 1)
+            lines.append(products[rows, own, None] - products[rows])
+        means, variances = (np.array([f(x, axis=0) for x in lines]) for f in (np.mean, np.var))
+        angles = np.arctan2(means + means.T, np.sqrt(variances + variances.T))
+        # SciPy would take a length of 0 for no edge.
+        return np.transpose(minimum_spanning_tree(np.triu(2 + angles, 1)).nonzero())
 
     def _pair(self, first: np.ndarray, second: np.ndarray) -> _Pair:
         key = frozenset((first.tobytes(), second.tobytes()))
