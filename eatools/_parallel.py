@@ -52,6 +52,8 @@ def thread_map(
     for the items under way, so each should take well under a second.
     """
     work = list(items)
+    if len(work) == 1:  # on small input, even a hidden bar would cost more than the work
+        return [function(work[0])]
     workers = min(n_threads(), len(work))
     results = []
     pool = ThreadPoolExecutor(workers) if workers > 1 else None

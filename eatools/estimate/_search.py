@@ -21,6 +21,7 @@ SMALL = 250_000  # elements x samples up to which the search can afford to be th
 _TINY = 50_000  # and up to which starts are compared only after climbing on all the draws
 _PART = 20_000  # elements that stand for three times as many or more
 _MOST_EXTENDED = 200  # clusters; with more, they are too small for a part to show them
+_THINNEST = 32  # the fewest draws that a start explores
 _JUDGES = 250  # draws on which the starts are ranked
 _CROWD = 2**23  # cells compared in a sweep, above which trials leave hidden clusters aside
 _NARROWEST_WINDOW = 64
@@ -134,7 +135,7 @@ class Climber:
         if state["largest_sparse"]:
             is_hidden = self.sizes <= state["largest_hidden"]
             is_hidden[: len(table.counts)] = False
-            pool = is_hidden[self.labels].nonzero()[0]
+            pool = is_hidden[self.labels].nonzero()[0].astype(np.int32)
             table.element["place"] = 0
         pair_cost = len(table.weights) + 50
         self.is_crowded = len(pool) ** 2 * pair_cost > _CROWD
@@ -146,6 +147,8 @@ class Climber:
             pool = pool[_likeness_keys(table.blocks, pool, self.rng).argsort(kind="stable")]
             places = np.arange(len(pool)) - window // 2
             table.element["place"][pool] = places.clip(0, len(pool) - window)
+            # Swept in that order, each finds its window in the cache.
+            self.order = np.append(self.order[~is_hidden[self.labels[self.order]]], pool)
         table.element["pool"][: len(pool)] = pool
         state["pool"], state["window"] = len(pool), window
 
@@ -218,16 +221,19 @@ def distinct(clusterings: Iterable[np.ndarray]) -> list[np.ndarray]:
 def explore(goal: Goal, start: int, rng: np.random.Generator) -> Found:
     """Climb on a thin set of draws, from one draw or (each fourth start) from one cluster."""
     n = len(goal.draws.blocks)
-    size = max(32, min(30_000 // n, len(goal.draws.weights) // 5, 100))
+    size = max(_THINNEST, min(30_000 // n, len(goal.draws.weights) // 5, 100))
     draws = goal.draws.thinned(round(size * n / goal.draws.n_observed.mean()), rng)
     labels = np.zeros(n, np.int32) if start % 4 == 1 else random_draw(draws, rng)
     climber = Climber(replace(goal, draws=draws), labels, rng, hasty=True)
     climber.descend()
     if draws is not goal.draws or not climber.is_at_cap:
         climber.shake()
-    if draws is not goal.draws and goal.draws.blocks.size <= _TINY:
-        climber = Climber(goal, climber.labels, rng, hasty=True)
-        climber.descend()
+    return climber.found()
+
+
+def _settle(goal: Goal, found: Found, rng: np.random.Generator) -> Found:
+    climber = Climber(goal, found.labels, rng, hasty=True)
+    climber.descend()
     return climber.found()
 
 
@@ -271,9 +277,14 @@ def maximize(goal: Goal, starts: int, rng: np.random.Generator) -> np.ndarray:
     streams, spread, half = rng.spawn(starts), goal.draws.spread, max(4, starts // 2)
 
     def explored(which: range) -> list[Found]:
-        return spread(lambda j: explore(goal, j, streams[j]), which, "exploring")
+        found = _ranked(spread(lambda j: explore(goal, j, streams[j]), which, "exploring"))
+        is_thinned, agree = len(goal.draws.weights) > _THINNEST, len(found) == 1 and not which.start
+        if agree or not is_thinned or goal.draws.blocks.size > _TINY:
+            return found
+        jobs = zip(found, which, strict=False)
+        return _ranked(spread(lambda job: _settle(goal, job[0], streams[job[1]]), jobs))
 
-    found = _ranked(explored(range(starts)[:half]))
+    found = explored(range(starts)[:half])
     # More starts add nothing if these agree, and little to a crowd of tiny clusters.
     if len(found) > 1 and not found[0].is_windowed:
         found = _ranked(found + explored(range(starts)[half:]))
