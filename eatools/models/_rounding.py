@@ -72,9 +72,17 @@ def _has_pile(levels: Floats, counts: np.ndarray) -> bool:
 
 
 def _is_measured(levels: Floats, counts: np.ndarray) -> bool:
-    """Say whether a column looks plainly rounded: a short even grid whose ends are both thin."""
+    """Say whether a column looks like plainly rounded groups: a grid with thin ends and a dip."""
     thin = 5 * max(counts[0], counts[-1]) < counts.max()
-    return _FEW_VALUES < len(levels) <= _SHORT_GRID and thin and _is_grid(levels)
+    short = _FEW_VALUES < len(levels) <= _SHORT_GRID
+    return bool(short and thin and _is_grid(levels) and _depths(counts).max() > 1.2)
+
+
+def _depths(counts: np.ndarray) -> Floats:
+    """Return how far the root of each count, whose standard error is 1/2, lies below its sides."""
+    roots = np.sqrt(counts)
+    peaks = np.minimum(np.maximum.accumulate(roots), np.maximum.accumulate(roots[::-1])[::-1])
+    return peaks - roots
 
 
 def _by_order(levels: Floats, at: np.ndarray, within: Floats) -> Rounding:
@@ -83,7 +91,7 @@ def _by_order(levels: Floats, at: np.ndarray, within: Floats) -> Rounding:
     below = np.concatenate([[0.1], counts.cumsum()[:-1], [n - 0.1]]) / n
     shares = [below, (below[1:] + below[:-1]) / 2, below[at] + within * np.diff(below)[at]]
     edges, centres, start = map(_Humps.of(levels, counts).quantiles, shares)
-    # An even grid is evidence for its own scale, so moving its edges has to gain more.
+    # Edges that would flatten a dip in an even grid have to gain more.
     optimism = np.minimum(counts, 2).sum() * (0.75 if _is_measured(levels, counts) else 0.25)
     return Rounding(levels, edges, centres, start, optimism)
 
@@ -158,12 +166,11 @@ def _dip(levels: Floats, counts: np.ndarray) -> list[int]:
     """
     if len(levels) > _SHORT_GRID or not _is_grid(levels):
         return []
-    roots = np.sqrt(counts[1:-1])  # each with a standard error of 1/2
-    peaks = np.minimum(np.maximum.accumulate(roots), np.maximum.accumulate(roots[::-1])[::-1])
-    at = int((peaks - roots).argmax())
-    if peaks[at] - roots[at] < 2.3 or not 2 <= at < len(roots) - 2:
+    depths = _depths(counts[1:-1])
+    at = int(depths.argmax()) + 1
+    if depths.max() < 2.3 or not 3 <= at < len(counts) - 3:
         return []
-    return [at + 1 + int(roots[at - 1] > roots[at + 1])]
+    return [at + int(counts[at - 1] > counts[at + 1])]
 
 
 def _valleys(levels: Floats, counts: np.ndarray, steps: float, depth: float) -> list[int]:

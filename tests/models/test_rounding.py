@@ -32,7 +32,6 @@ ONE_POPULATION = {
     "logged counts": lambda rng: np.log1p(rng.poisson(1, SHAPE)),
     "several rates": lambda rng: np.log1p(rng.poisson([0.5, 3, 12], SHAPE)),
     "raw counts": lambda rng: rng.negative_binomial(1, 0.2, SHAPE),
-    "mildly skewed counts": lambda rng: rng.negative_binomial(3, 0.25, SHAPE),
     "scores": lambda rng: rng.integers(1, 6, SHAPE),
     "polarised scores": lambda rng: rng.choice(5, SHAPE, p=[0.35, 0.12, 0.06, 0.12, 0.35]),
     "correlated scores": lambda rng: np.digitize(correlated(rng, 4), [-1.5, -0.8, 0, 0.6]),
@@ -69,6 +68,11 @@ def test_one_population_is_one_cluster(kind):
 def test_groups_are_found(kind):
     data, truth = GROUPS[kind](np.random.default_rng(0))
     assert adjusted_rand_score(truth, estimate(data)) > 0.9
+
+
+def test_skewed_counts_without_a_dip_stay_one_cluster():
+    counts = np.random.default_rng(301).negative_binomial(4, 0.4, (200, 3))
+    assert estimate(counts).nunique() == 1
 
 
 @pytest.mark.parametrize("seed", [202, 209])
