@@ -15,6 +15,7 @@ import eatools as ea
 from benchmarks import inputs
 from eatools import _parallel
 from eatools._atomic import atomic_path
+from eatools._checks import Seed
 
 
 def python(code, **environment):
@@ -47,6 +48,15 @@ def test_the_accessor_is_there_whichever_is_imported_first(modules):
 def test_every_core_name_is_at_the_top():
     for package in (ea.samples, ea.stats, ea.tree, ea.io, ea.models, ea.estimate, ea.report):
         assert set(package.__all__) <= set(ea.__all__)
+
+
+def test_seed_means_the_same_everywhere():
+    packages = ea, ea.plot, ea.experiments, ea.embedding, ea.fris, ea.networks
+    calls = filter(callable, (getattr(p, name) for p in packages for name in p.__all__))
+    signatures = {call: inspect.signature(call) for call in calls if call is not ea.TooLargeError}
+    seeds = {call: s.parameters["seed"] for call, s in signatures.items() if "seed" in s.parameters}
+    assert len(seeds) > 20
+    assert [call for call, s in seeds.items() if (s.default, s.annotation) != (0, Seed)] == []
 
 
 def test_the_accessor_forwards():

@@ -33,6 +33,9 @@ SAMPLE_ARRAYS = """
     ea.from_long(long_table, sample="sample")
     ea.from_membership(membership)
     ea.from_values(data)
+    ea.from_labels(subsampled_draws, missing="unobserved")
+    ea.from_anndata(adata)
+    ea.annotate(adata.copy(), labels)
     ea.concat([z, z])
     ea.concat([features, features])
     ea.to_labels(z, renumber=True)
@@ -82,6 +85,12 @@ ESTIMATES = """
     ea.confident_core(z)
     ea.diagnose(z, labels)
     ea.prune(z, tree)
+    ea.point_estimate(subsampled)
+    ea.certainty(subsampled, labels)
+    ea.point_estimate(features)
+    ea.certainty(features)
+    ea.modes(z)
+    ea.by_setting(swept)
 """
 TREES = """
     ea.from_linkage(linkage, names)
@@ -95,6 +104,7 @@ TREES = """
     ea.write_tree(linked, "out.nex")
     ea.write_tree(linked, "out.graphml")
     ea.read_tree(graphml_file)
+    ea.write_itol(linked, "itol", labels, overwrite=True)
     ea.collapse(ladder, max_size=5)
     saved(plot.dendrogram(ladder))
     saved(plot.dendrogram(linked, max_leaves=30))
@@ -142,9 +152,15 @@ PLOTS = """
     saved(plot.diagnostics(checks))
     saved(plot.disagreement(checks))
     saved(plot.trace(checks))
+    saved(plot.modes(modes))
+    saved(plot.features(features))
+    saved(plot.splits(by_setting))
 """
 PAIRS = """
     ea.agglomerate(z)
+    ea.agglomerate(z, "average")
+    ea.agglomerate(z, "paper")
+    ea.agglomerate(subsampled)
     ea.agglomerate(weighted)
     ea.agglomerate(features)
     ea.bootstrap(z, tree, replicates=3)
@@ -177,6 +193,11 @@ TABLES = """
     saved(fris.plot.censoring(censor))
 """
 DISTANCES = """
+    ea.sample_subsets(wide, 4, runs=20)
+    ea.consensus(wide, 4, runs=20, references=5)
+    saved(plot.consensus_matrices(consensus))
+    saved(plot.consensus_cdf(consensus))
+    saved(plot.gap(consensus))
     embedding.dissimilarity(wide)
     embedding.dissimilarity(wide, "manhattan")
     embedding.dissimilarity(wide, "addm")
@@ -220,6 +241,7 @@ PARENT_PAIRS = """
 FIXED = """
     datasets.iris()
     datasets.khan()
+    datasets.penguins()
     datasets.three_clusters()
     datasets.seven_elements()
     datasets.southern_women()
@@ -271,6 +293,7 @@ COMMANDS = [
                 predict {mixture_file} {data_file} {data_file} -o out.csv
             """,
             "square": """
+                consensus {wide_file} --max-clusters 4 --runs 20 -o subtypes --overwrite
                 embed {data_file} --labels class -o out.csv
                 prototypes {data_file} --censor
             """,

@@ -3,6 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
+import anndata
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -111,6 +112,25 @@ class Inputs:
         )
 
     @cached_property
+    def subsampled_draws(self):
+        return self.draws.mask(self._rng("subsets").random(self.draws.shape) < 0.2)
+
+    @cached_property
+    def subsampled(self):
+        return ea.from_labels(self.subsampled_draws, missing="unobserved")
+
+    @cached_property
+    def swept(self):
+        """Runs at four values of k, of which the lower merge the smaller clusters."""
+        k = np.resize([2, 4, 6, 8], self._samples)
+        labels = np.minimum(ea.to_labels(self.z, renumber=True).to_numpy(), k[:, None])
+        return ea.from_labels(labels).assign_coords(k=("sample", k))
+
+    @cached_property
+    def adata(self):
+        return anndata.AnnData(obs=self.text_draws[:20].T.add_prefix("leiden_").astype("category"))
+
+    @cached_property
     def membership(self):
         """An element x block table of 200 overlapping blocks."""
         rng = self._rng("membership")
@@ -172,6 +192,9 @@ class Inputs:
     ball = cached_property(lambda self: ea.credible_ball(self.z, self.labels))
     core = cached_property(lambda self: ea.confident_core(self.z))
     checks = cached_property(lambda self: ea.diagnose(self.z, self.labels))
+    modes = cached_property(lambda self: ea.modes(self.z, 2))
+    by_setting = cached_property(lambda self: ea.by_setting(self.swept))
+    consensus = cached_property(lambda self: ea.consensus(self.wide, 4, runs=20, references=5))
     summary = cached_property(lambda self: ea.summarize(self.z))
     experiment = cached_property(lambda self: ea.experiments.iris())
     separation = cached_property(lambda self: ea.embedding.separation(self.layout, self.labels))
