@@ -15,7 +15,7 @@ from eatools._atomic import write_text
 SUITES = (
     *("tree", "quality", "stats", "models", "estimate", "modes", "features", "files"),
     *("embedding", "embedding_speed", "fris", "fris_speed", "networks", "networks_speed"),
-    *("report", "sweep"),
+    *("report", "consensus", "sweep"),
 )
 ROOT = Path(__file__).parent.parent
 

@@ -90,7 +90,8 @@ def _clusters(result: Any, rated: Any) -> list[Section]:
         ),
     ]
     view = explore(result.z, result.tree, labels=result.labels)
-    elements = element_table(result.z, result.tree, dict(sure.elements.items()))
+    known = sure.elements.reindex(result.labels.index).assign(cluster=result.labels)
+    elements = element_table(result.z, result.tree, dict(known.items()))
     return [
         Section("which", "Clusters", parts),
         Section("tree", "Tree and elements", [replace(view, elements=elements)]),

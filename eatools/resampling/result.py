@@ -95,13 +95,14 @@ class Consensus(Displayed):
 
     @cached_property
     def certainty(self) -> Certainty:
-        """How sure each label and cluster is, from :func:`certainty`. Outliers are cluster 0."""
-        return certainty(self.z, self.labels)
+        """How sure each label and cluster is, from :func:`certainty`. Outliers are left out."""
+        inside = self.labels.to_numpy() > 0
+        return certainty(self.z[:, inside], self.labels[inside])
 
     @property
     def clusters(self) -> pd.DataFrame:
         """Each cluster's size, certainty, entropy and stability."""
-        return self.certainty.clusters.drop(index=0, errors="ignore").sort_index()
+        return self.certainty.clusters.sort_index()
 
     def at(self, k: int) -> "Consensus":
         """Return the result for another number of clusters, without running anything again."""
@@ -115,7 +116,7 @@ class Consensus(Displayed):
         if k != self.best:
             evidence = f" ({_worded(p_values[k])})" if k > 1 else ""
             return f"Showing {counted(k, 'cluster')}{evidence}; the data suggest {found}."
-        return f"The data have {found} ({_worded(p_values.get(k, self.p_value))})."
+        return f"The data show {found} ({_worded(p_values.get(k, self.p_value))})."
 
     @property
     def remarks(self) -> list[str]:

@@ -41,7 +41,10 @@ def test_a_few_outliers_are_no_cluster_and_hide_none():
     data[:4] += 40
     assert ea.consensus(data).n_clusters == 1
     data[50:] -= 3
-    assert ea.consensus(data).labels.tolist() == [0] * 4 + [2] * 46 + [1] * 50
+    result = ea.consensus(data)
+    assert result.labels.tolist() == [0] * 4 + [2] * 46 + [1] * 50
+    assert result.clusters["size"].to_dict() == {1: 50, 2: 46}
+    assert "marks 4 outliers" in result.to_html()
 
 
 def test_more_than_eight_clusters_are_found_unless_capped():
@@ -153,10 +156,10 @@ def test_the_command_writes_labels_for_every_k(cli, tmp_path):
     data = ea.datasets.three_clusters()[["x", "y"]].rename(index="s{}".format)
     data.T.rename_axis("gene").to_csv(table := tmp_path / "genes.csv")
     status, printed, _ = cli("consensus", table, "--transpose", "-o", tmp_path / "out")
-    assert status == 0 and printed.startswith("The data have 3 clusters")
+    assert status == 0 and printed.startswith("The data show 3 clusters")
     by_k = pd.read_csv(tmp_path / "out/labels_by_k.csv", index_col=0)
     assert by_k.index.tolist() == data.index.tolist() and by_k["k=3"].value_counts().eq(10).all()
-    assert "The data have 3 clusters" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "The data show 3 clusters" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert cli("consensus", table, "--transpose", "-k", 9)[1].startswith("Showing 9 clusters")
     assert "lower --share" in cli("consensus", table, "--transpose", "--share", 1)[2]
 
