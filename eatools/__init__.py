@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from eatools import plot as plot
     from eatools._memory import TooLargeError
     from eatools.estimate import (
+        assign,
         by_setting,
         certainty,
         confident_core,
@@ -92,6 +93,7 @@ __all__ = [
     "TooLargeError",
     "agglomerate",
     "annotate",
+    "assign",
     "block_information",
     "block_sizes",
     "bootstrap",

@@ -18,13 +18,14 @@ from eatools.estimate.features import FeatureCertainty as FeatureCertainty
 from eatools.estimate.multimodal import Modes as Modes
 from eatools.estimate.multimodal import modes
 from eatools.estimate.point import expected_loss, point_estimate
-from eatools.estimate.prediction import predict
+from eatools.estimate.prediction import assign, predict
 from eatools.estimate.pruning import prune
 from eatools.estimate.settings import BySetting as BySetting
 from eatools.estimate.settings import by_setting
 from eatools.estimate.settings import varying_settings as varying_settings
 
 __all__ = [
+    "assign",
     "by_setting",
     "certainty",
     "confident_core",

@@ -51,7 +51,8 @@ def read_record(z: xr.DataArray) -> dict[str, Any]:
     if not ({RECORD, "discount"} <= z.attrs.keys() and "prior" in z.coords and has_alpha):
         raise ValueError(
             "these draws carry no model to predict from. Only those of sample_mixture do, and only "
-            "a netCDF file (.nc) keeps it: a table of labels does not"
+            "a netCDF file (.nc) keeps it: a table of labels does not. With another sampler, "
+            "have it label the new rows too, and call eatools.assign"
         )
     record = json.loads(z.attrs[RECORD])
     if record["version"] > VERSION:
