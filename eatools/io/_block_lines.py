@@ -12,7 +12,14 @@ from eatools._errors import Keyword
 from eatools.io._header import header_question
 from eatools.io._numbers import number
 from eatools.io._rows import HINT, QUOTED, check_separator, left_out, split
-from eatools.io._source import Source, as_lines, is_workbook, read_content, sheet_lines, source_name
+from eatools.io._source import (
+    Source,
+    is_workbook,
+    plain_text,
+    read_content,
+    sheet_text,
+    source_name,
+)
 from eatools.samples import NAME_TITLE, distinct, family, is_count
 
 Lines = dict[int, list[str]]  # line number -> cells
@@ -35,9 +42,9 @@ def read_lines(
 ) -> Lines:
     """Return the cells of each line that has any."""
     if is_workbook(content := read_content(source)):
-        text, sep = sheet_lines(content, sheet), "\t"
+        text, sep = sheet_text(content, sheet).split("\n"), "\t"
     else:
-        text = as_lines(content, encoding, source)
+        text = plain_text(content, encoding, source).split("\n")
     kept = {at: line for at, line in enumerate(text[skip:], skip + 1) if line.strip()}
     rest = {at: line for at, line in kept.items() if not _COMMENT.match(line)}
     # #genes is a comment too, unless names start with # in other places, as hashtags do.

@@ -22,7 +22,7 @@ def is_header(
     ``quoted`` says that only the first row is, as R and spreadsheets mark text.
     """
     filled = [at for at, cell in enumerate(top) if cell or any(row[at] for row in below)]
-    filled = filled[:250] + filled[250:][-250:]
+    filled = filled[:100] + filled[100:][-100:]
     top, below = [top[at] for at in filled], [[row[at] for at in filled] for row in below]
     if not below:
         return distinct(top) and not any(map(is_number, top))

@@ -7,8 +7,6 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import numpy as np
-
 from eatools._asking import ask
 from eatools._errors import Keyword
 
@@ -18,7 +16,9 @@ MISSING = frozenset([*_ABSENT, *_SHEET_ERRORS, "NULL", "null", "None", "", "?", 
 LARGEST_WHOLE = 1e15  # longer whole numbers are identifiers, which a float would round
 
 _NEVER_FIRST = frozenset(string.ascii_letters) - {"i", "I"}  # which begin "inf"
-_PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.I | re.A)
+PLAIN = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)"
+COULD_BE_NUMBER = r"(?i)^[+−-]?(inf|[\d.,' [:^ascii:]]+(e[+−-]?\d+)?$)"  # for Arrow's RE2
+_PLAIN = re.compile(PLAIN, re.I | re.A)
 _IDENTIFIER = re.compile(r"0\d+|-?\d{16,}", re.A)
 _WRITTEN = {
     mark: re.compile(
@@ -44,11 +44,6 @@ def number(cell: str, decimal: str = ".") -> float:
     if decimal in _WRITTEN and _WRITTEN[decimal].fullmatch(cell):
         return float(re.sub("[.' ]" if decimal == "," else "[,' ]", "", cell).replace(",", "."))
     return math.nan
-
-
-def could_be_numbers(cells: np.ndarray) -> np.ndarray:
-    """Mark the cells that :func:`number` would not dismiss at a glance."""
-    return ~np.isin(cells.astype("U1").view(np.uint32), list(map(ord, _NEVER_FIRST)))
 
 
 def is_number(cell: str) -> bool:

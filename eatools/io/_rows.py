@@ -5,6 +5,7 @@ import re
 import string
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -20,33 +21,56 @@ HINT = re.compile(r'"?sep=(.)"?[,;\t]*')  # Excel's
 QUOTED = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA = re.compile(r"(?<!\S)-?\d+,\d+(?!\S)")
 _NOT_A_TABLE = re.compile(r'\s*(\[\[|\[?\{"|[\[{]\s*$|<[!?]|<html|\(\()', re.I)
+_PRINTED = re.compile(r"\s*(\[,1\]\s|\[1\] |(array\(\[?)?\[ *-?\d+\.?,? [\d\s,.-]+(\]|$))")
 _REMARK = ("#", '"# ', "```")
-_PLAIN_START = list((string.ascii_letters + string.digits).encode())
+_PLAIN_START = np.isin(range(256), list((string.ascii_letters + string.digits).encode()))
 _PROBE_CELLS = 1_500
 
 
 @dataclass
 class Rows:
-    """The lines of a table that hold something, not yet cut into cells."""
+    """The lines of a table that hold something, as places in its text."""
 
-    sep: str  # " " stands for any run of white space
-    texts: list[str] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)  # in the file, from 1
+    content: bytes
+    starts: np.ndarray
+    ends: np.ndarray  # where the line end is
+    lines: np.ndarray  # in the file, from 1
+    sep: str = ""  # " " stands for any run of white space
     comments: dict[int, str] = field(default_factory=dict)
     empty: list[int] = field(default_factory=list)
 
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def text(self, row: int) -> str:
+        """Return one row."""
+        return self.content[self.starts[row] : self.ends[row]].decode()
+
     def cells(self, row: int) -> list[str]:
         """Return the cells of one row."""
-        return split(self.texts[row], self.sep)
+        return split(self.text(row), self.sep)
+
+    def part(self, at: Any) -> "Rows":
+        """Return some of the rows."""
+        return replace(self, starts=self.starts[at], ends=self.ends[at], lines=self.lines[at])
 
     def after(self, count: int) -> "Rows":
         """Return all but the first rows."""
-        return replace(self, texts=self.texts[count:], lines=self.lines[count:])
+        return self.part(slice(count, None))
 
     def probe(self) -> list[list[str]]:
         """Return the cells of the first rows and of rows from all over."""
-        count = max(2, min(50, _PROBE_CELLS // len(self.cells(-1)))) if self.texts else 1
-        return [split(text, self.sep) for text in _spread(self.texts, count)]
+        count = max(2, min(50, _PROBE_CELLS // len(self.cells(-1)))) if self else 1
+        return list(map(self.cells, _spread(range(len(self)), count)))
+
+    def ended_by(self, mark: bytes) -> bytes:
+        """Return all the rows, each with a one-byte mark for its line end."""
+        starts, ends = self.starts - self.starts[0], self.ends - self.starts[0]
+        letters = np.frombuffer(self.content, np.uint8, ends[-1] + 1, self.starts[0]).copy()
+        letters[ends] = ord(mark)
+        gaps = np.flatnonzero(starts[1:] != ends[:-1] + 1)
+        runs = zip(starts[np.append(0, gaps + 1)], ends[np.append(gaps, -1)] + 1, strict=True)
+        return b"".join(letters[start:end].data for start, end in runs)
 
 
 def split(text: str, sep: str) -> list[str]:
@@ -64,47 +88,56 @@ def tidy(cell: str) -> str:
     return GUARD.sub("", cell) if (cell := cell.strip())[:1] == "'" else cell
 
 
-def find_rows(lines: list[str], sep: str | None, skip: int, plain_csv: bool = False) -> Rows:
+def find_rows(text: str, sep: str | None, skip: int, plain_csv: bool = False) -> Rows:
     """Sort lines into rows, comments and empty rows. ``plain_csv``: the name ends in .csv."""
-    if skip < len(lines) and (hint := HINT.fullmatch(lines[skip])):
-        sep, skip = sep or hint[1], skip + 1
+    content = text.rstrip(" \n").encode(errors="replace") + b"\n "
+    letters = np.frombuffer(content, np.uint8)
+    ends = np.flatnonzero(letters == ord("\n"))
+    every = Rows(content, np.append(0, ends[:-1] + 1), ends, np.arange(len(ends)) + 1).after(skip)
+    if every and (hint := HINT.fullmatch(every.text(0))):
+        sep, every = sep or hint[1], every.after(1)
     # Most lines plainly start a row. Only the others need a look.
-    first = (every := np.array(lines, object)).astype("U2").view(np.uint32).reshape(-1, 2)
-    plain = np.isin(first[:, 0], _PLAIN_START)
-    plain |= np.isin(first[:, 0], list(b'"-')) & np.isin(first[:, 1], _PLAIN_START)
-    plain &= np.array(['"' not in line or not line.count('"') % 2 for line in lines], bool)
-    others = (skip + np.flatnonzero(~plain[skip:])).tolist()
-    plain[others] = [bool(lines[at].strip()) and not lines[at].startswith(_REMARK) for at in others]
-    filled = every[skip:][plain[skip:]].tolist()
-    if filled and _NOT_A_TABLE.match(filled[0]):
-        raise ValueError("this looks like JSON, HTML or a tree, not a table; export it as CSV")
-    probe = _spread(filled, max(2, min(30, 50_000 // len(filled[-1])))) if filled else []
-    rows = Rows(check_separator(sep) if sep else _find_separator(probe, plain_csv))
-    sep, number, end = rows.sep, skip, len(lines)
+    first, second = letters[every.starts], letters[every.starts + 1]
+    is_row = _PLAIN_START[first] | (np.isin(first, list(b'"-')) & _PLAIN_START[second])
+    if b'"' in content and every:
+        is_row &= ~np.logical_xor.reduceat(letters == ord('"'), every.starts)
+    others = {at: every.text(at) for at in np.flatnonzero(~is_row).tolist()}
+    is_row[~is_row] = [bool(x.strip()) and not x.startswith(_REMARK) for x in others.values()]
+    probe = []
+    if len(filled := np.flatnonzero(is_row)):
+        count = max(2, min(30, 50_000 // len(every.text(filled[-1]))))
+        probe = list(map(every.text, _spread(filled, count)))
+        _check_is_table(probe[0])
+    every.sep = sep = check_separator(sep) if sep else _find_separator(probe, plain_csv)
     width = usual_width([len(split(line, sep)) for line in probe])
     padding = f' \t"-{sep}' if width > 1 else " \t"  # with dashes for a rule, or for no units
-    while end > skip and not lines[end - 1].strip(" "):
-        end -= 1
-    for other in [*(at for at in others if at < end), end]:
-        rows.texts += lines[number:other]
-        rows.lines += range(number + 1, other + 1)
-        if other < number or other == end:  # the first is within a quoted cell
+    last = -1
+    for at, line in others.items():
+        if at <= last:  # within a quoted cell
             continue
-        start = number = other + 1
-        if not (text := lines[other]).strip(padding):
-            rows.empty.append(start)
-        elif text.lstrip().startswith(_REMARK) and not _is_row(text, sep, width, start):
-            rows.comments[start] = text
+        last, number, is_row[at] = at, int(every.lines[at]), False
+        if not line.strip(padding):
+            every.empty.append(number)
+        elif line.lstrip().startswith(_REMARK) and not _is_row(line, sep, width, number):
+            every.comments[number] = line
         else:
-            while '"' in text and text.count('"') % 2 and _ends_in_quotes(text, sep):
-                if number == end or number - start > 100:
-                    raise ValueError(f"line {start} opens a quote that is never closed")
-                text, number = f"{text}\n{lines[number]}", number + 1
-            rows.texts.append(text)
-            rows.lines.append(start)
-    if not rows.texts:
-        raise ValueError("the file is empty" + (" but for comments" if rows.comments else ""))
-    return rows
+            while line.count('"') % 2 and _ends_in_quotes(line, sep):
+                if (last := last + 1) == len(every) or last - at > 100:
+                    raise ValueError(f"line {number} opens a quote that is never closed")
+                line, is_row[last] = f"{line}\n{every.text(last)}", False
+            is_row[at], every.ends[at] = True, every.ends[last]
+    if not is_row.any():
+        raise ValueError("the file is empty" + (" but for comments" if every.comments else ""))
+    return every.part(is_row)
+
+
+def _check_is_table(line: str) -> None:
+    if _PRINTED.match(line):
+        raise ValueError(
+            "this is an array as Python or R prints it; save it with savetxt, to_csv or write.csv"
+        )
+    if _NOT_A_TABLE.match(line):
+        raise ValueError("this looks like JSON, HTML or a tree, not a table; export it as CSV")
 
 
 def left_out(lines: list[int], noun: str) -> list[str]:
@@ -121,8 +154,8 @@ def usual_width(widths: list[int]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def _spread(lines: list[str], count: int) -> list[str]:
-    return lines[:count] + lines[count :: max(1, len(lines) // count)]
+def _spread(lines: Any, count: int) -> list[Any]:
+    return [*lines[:count], *lines[count :: max(1, len(lines) // count)]]
 
 
 def check_separator(sep: str) -> str:
@@ -176,7 +209,7 @@ def _ends_in_quotes(text: str, sep: str) -> bool:
 def count_titles(rows: Rows, width: int) -> int:
     """Count the lines of prose above a table of ``width`` columns."""
     titles = 0
-    for row in range(min(len(rows.texts) - 1, 50) if width > 1 else 0):
+    for row in range(min(len(rows) - 1, 50) if width > 1 else 0):
         cells, below = rows.cells(row), rows.cells(row + 1)
         filled = [cell for cell in cells if cell]
         if not filled or is_number(filled[0]) or len(filled) == width:
@@ -192,7 +225,7 @@ def count_titles(rows: Rows, width: int) -> int:
                 and among_names
                 and not (apart or above_header or " " in cells[0])
             ):
-                line, advice = rows.lines[row], "; say {} to leave it out, or {} to keep it"
+                line, advice = int(rows.lines[row]), "; say {} to leave it out, or {} to keep it"
                 problem = f"line {line} ({cells[0]!r}) could be a title or a row with gaps"
                 raise ask(problem, advice, Keyword("skip", line), Keyword("skip", line - 1))
             titles = row + 1

@@ -125,16 +125,17 @@ def is_workbook(content: bytes | str) -> bool:
     return isinstance(content, bytes) and content.startswith((_WORKBOOK, _OLD_WORKBOOK))
 
 
-def as_lines(content: bytes | str, encoding: str | None = None, source: Source = "") -> list[str]:
-    """Decode text and cut it into lines, with accents composed and spaces plain."""
+def plain_text(content: bytes | str, encoding: str | None = None, source: Source = "") -> str:
+    """Decode text, with one kind of line end, accents composed and spaces plain."""
     text = content if isinstance(content, str) else _decoded(content, encoding, source)
     if _CONTROL.search(text, 0, 4096):
         raise ValueError("this is not a text file; export it as CSV")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = text.replace("\0", "").split("\n")
+    if (text := text.replace("\0", "")).isascii():
+        return text
     # Line by line, because often only the header has accents.
-    return lines if text.isascii() else [x if x.isascii() else _composed(x) for x in lines]
+    return "\n".join(x if x.isascii() else _composed(x) for x in text.split("\n"))
 
 
 def _composed(line: str) -> str:
@@ -172,7 +173,7 @@ def _decoded(content: bytes, encoding: str | None, source: Source) -> str:
     return text
 
 
-def sheet_lines(content: bytes | str, sheet: str | None) -> list[str]:
+def sheet_text(content: bytes | str, sheet: str | None) -> str:
     """Give the rows of a workbook's sheet as lines of tab-separated text."""
     assert isinstance(content, bytes)
     if content.startswith(_OLD_WORKBOOK):
@@ -182,7 +183,7 @@ def sheet_lines(content: bytes | str, sheet: str | None) -> list[str]:
         with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             sheets = {
-                page.title: _sheet_text(page)
+                page.title: _page_text(page)
                 for page in book.worksheets
                 if page.title == sheet or (sheet is None and page.sheet_state == "visible")
             }
@@ -197,10 +198,10 @@ def sheet_lines(content: bytes | str, sheet: str | None) -> list[str]:
         raise InputError(
             f"the sheets {listed(filled)} all hold data; choose one with ", Keyword("sheet")
         )
-    return as_lines("".join(filled.values()))
+    return plain_text("".join(filled.values()))
 
 
-def _sheet_text(page: Any) -> str:
+def _page_text(page: Any) -> str:
     page.reset_dimensions()  # some programs record a wrong size
     rows = list(page.iter_rows(values_only=True))
     width = max(map(len, rows), default=0)

@@ -7,24 +7,25 @@ from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from eatools._asking import ask
-from eatools._checks import check_choice, check_count, import_extra, listed
+from eatools._checks import check_choice, check_count, listed
 from eatools._errors import InputError, Keyword
-from eatools.io._cells import Cells, read_cells
+from eatools.io._cells import TEXT, Cells, read_cells
 from eatools.io._header import ENDS_QUOTED, header_question, is_header
 from eatools.io._numbers import LARGEST_WHOLE, MISSING, Spelling, is_identifier, is_number, number
 from eatools.io._rows import Rows, count_titles, find_rows, left_out, split, usual_width
 from eatools.io._source import (
     PARQUET,
     Source,
-    as_lines,
     is_workbook,
+    plain_text,
     read_content,
-    sheet_lines,
+    sheet_text,
     source_name,
 )
-from eatools.samples import Kind, Said, Table, distinct
+from eatools.samples import Kind, Said, Table, as_run, distinct
 
 _SHARES = re.compile(r"([._]Q|\.meanQ|\.qopt|\.indivq)(\.(gz|bz2|xz))?$", re.I)
 
@@ -50,6 +51,7 @@ class FileTable(Table):
         super().__init__(titles, lines, said)
         self.grid = grid
         self.empty: list[int] = []  # the lines that were
+        self._written: dict[int, np.ndarray] = {}  # whole columns
 
     def numbers_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self.grid.numbers[self.grid.codes_at(rows, columns)]
@@ -57,9 +59,14 @@ class FileTable(Table):
     def cells_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self.grid.written(self.grid.codes_at(rows, columns))
 
+    def cells(self, at: int) -> np.ndarray:
+        if at not in self._written:
+            self._written[at] = self.grid.written(self.grid.codes[:, at])
+        return self._written[at][as_run(self.rows)]
+
     def words(self, at: int) -> list[str]:
-        codes = self.grid.codes[self.rows, at]
-        return self.grid.text[codes[self.grid.is_word[codes]]].tolist()
+        is_word = self.grid.is_word[self.grid.codes[as_run(self.rows), at]]
+        return self.cells(at)[is_word].tolist() if is_word.any() else []
 
     def codes(self) -> np.ndarray:
         """Return the codes of the cells held."""
@@ -103,16 +110,16 @@ def parse_table(
     if isinstance(content, bytes) and content.startswith(PARQUET) and b"\0" in content[:4096]:
         return _parse_parquet(content, said, stated)
     if is_workbook(content):
-        rows = find_rows(sheet_lines(content, sheet), "\t", start)
+        rows = find_rows(sheet_text(content, sheet), "\t", start)
     else:
         is_csv = ".csv" in source_name(source).lower()[-8:]
-        rows = find_rows(as_lines(content, encoding, source), sep, start, is_csv)
+        rows = find_rows(plain_text(content, encoding, source), sep, start, is_csv)
     del content
     probe = rows.probe()
     n_titles = count_titles(rows, usual_width(list(map(len, probe)))) if skip is None else 0
     notes = [f"left out the title {rows.cells(row)[0][:40]!r}" for row in range(n_titles)]
     names, body, width = _split_header(rows.after(n_titles), header, kind, spelling.marks)
-    table = FileTable(read_cells(body, width, body.probe(), spelling), names, body.lines, said)
+    table = FileTable(read_cells(body, width, spelling), names, body.lines, said)
     table.marks, table.empty, table.notes = spelling.marks, rows.empty, notes
     notes += left_out(list(rows.comments), "comment") + left_out(rows.empty, "empty row")
     if not as_text:
@@ -139,11 +146,12 @@ def _split_header(
         del rows.comments[rows.lines[0] - 1]
         return remark, rows, len(top)
     if header is None:
-        quoted = [bool(ENDS_QUOTED.search(text[-200:])) for text in rows.texts[:2]] == [True, False]
+        ends = [rows.text(row)[-200:] for row in range(min(len(rows), 2))]
+        quoted = [bool(ENDS_QUOTED.search(end)) for end in ends] == [True, False]
         below = [row for row in probe if len(row) >= len(top)]
         if (header := is_header(top, below, kind, marks, quoted)) is None:
             raise header_question(rows.lines[0], top)
-    if header and not body.texts:
+    if header and not body:
         raise InputError(
             "the table has a header but no rows; if that line is data, ", Keyword("header", False)
         )
@@ -160,12 +168,12 @@ def _is_commented_header(remark: list[str], top: list[str], rows: Rows) -> bool:
     """Recognise the header of numpy's savetxt: a comment with a name for each column of numbers."""
     fits = len(remark) == len(top) > 1 and distinct(remark) and " " not in "".join(remark)
     names = not any(map(is_number, remark)) or all(map(str.isdecimal, remark))
-    return fits and names and all(map(is_number, top[1:])) and not ENDS_QUOTED.search(rows.texts[0])
+    return fits and names and all(map(is_number, top[1:])) and not ENDS_QUOTED.search(rows.text(0))
 
 
 def _only_first_is_quoted(rows: Rows) -> bool:
     """R and spreadsheets mark row names as text, even when they are numbers."""
-    return all(re.match(r'"[^"]+"[^"]*\d[^"]*$', text) for text in rows.texts[:20])
+    return all(re.match(r'"[^"]+"[^"]*\d[^"]*$', rows.text(at)) for at in range(len(rows))[:20])
 
 
 def _check_one_header(table: FileTable, rows: Rows, stated: bool | None) -> None:
@@ -173,8 +181,10 @@ def _check_one_header(table: FileTable, rows: Rows, stated: bool | None) -> None
     grid, labels = table.grid, table.said.kind == "labels"
     way_out, keywords = "; if it holds labels, {}" * labels, [Keyword("as_text", True)] * labels
     headed = table.lines[0] != rows.lines[0] and len(table.titles) > 1
-    if headed and rows.texts.count(rows.texts[0]) > 1:
-        again = np.array([text == rows.texts[0] for text in rows.texts[1:]])
+    again = (rows.ends - rows.starts)[1:] == rows.ends[0] - rows.starts[0]
+    if headed := headed and rows.content.find(f"\n{rows.text(0)}\n".encode(), rows.ends[0]) > 0:
+        again[again] = [rows.text(row + 1) == rows.text(0) for row in np.flatnonzero(again)]
+    if headed and again.any():
         unseen = set(table.headings) - set(
             table.cells_at(table.rows[~again][:200], table.columns).flat
         )
@@ -220,10 +230,9 @@ def _drop_warm_up(table: Table, comments: dict[int, str]) -> None:
 
 
 def _parse_parquet(content: bytes, said: Said, marks: frozenset[str]) -> FileTable:
-    arrow = import_extra("pyarrow", "parquet", "reading a Parquet file")
     try:
-        frame = pd.read_parquet(arrow.BufferReader(content))
-    except (arrow.ArrowException, OSError) as error:
+        frame = pd.read_parquet(pa.BufferReader(content))
+    except (pa.ArrowException, OSError) as error:
         raise ValueError(f"the Parquet file is truncated or damaged ({error})") from None
     if frame.empty:
         raise ValueError("the table is empty")
@@ -240,9 +249,9 @@ def _parse_parquet(content: bytes, said: Said, marks: frozenset[str]) -> FileTab
     codes, found = pd.factorize(
         frame.loc[:, is_text].astype(object).to_numpy().ravel(), use_na_sentinel=False
     )
-    text = np.array(["" if np.all(pd.isna(cell)) else str(cell) for cell in found], object)
+    text = ["" if np.all(pd.isna(cell)) else str(cell) for cell in found]
     is_word = np.array([cell not in marks for cell in text], bool)
-    words = Cells(codes.reshape(len(frame), -1), np.full(len(text), np.nan), is_word, text)
+    words = Cells(codes.reshape(len(frame), -1), np.empty(0), is_word, pa.array(text, TEXT))
     table = FileTable(Cells.of(numbers, words, is_text), header, range(1, len(frame) + 1), said)
     table.marks = marks
     return table

@@ -128,7 +128,7 @@ def _numbers(table: FileTable, layout: Layout, missing: str | None, counts: bool
         return values
     if (unknown := gaps & grid.is_word[codes]).any():
         place, code = table.first(unknown)
-        problem = f"{place}: {grid.text[code]!r} is not 0, 1, TRUE or FALSE"
+        problem = f"{place}: {grid.text[code].as_py()!r} is not 0, 1, TRUE or FALSE"
         raise ask(problem, "; correct it, or choose other {}", Keyword("columns"))
     if missing == "absent":
         return np.where(gaps, 0, values)

@@ -44,8 +44,6 @@ def check_table_path(path: PathLike) -> str:
         raise ValueError(f"cannot write a table to {path}: its name must end in one of {endings}")
     if ending == ".xlsx":
         import_extra("openpyxl", "excel", "writing an Excel file")
-    if ending == ".parquet":
-        import_extra("pyarrow", "parquet", "writing a Parquet file")
     check_writable(path)
     return ending
 

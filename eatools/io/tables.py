@@ -65,17 +65,23 @@ def read_table(
         name_rows(table)
         check_no_counter(table, first_only=True)
         cells, codes = table.grid, table.codes()
-        numbers, is_word = cells.numbers[codes], cells.is_word[codes]
-        is_text = is_word.any(axis=0) | as_text
+        numbers = cells.numbers[codes]
+        is_text = np.isnan(numbers).any(axis=0)
+        is_text[is_text] = cells.is_word[codes[:, is_text]].any(axis=0)
+        is_text |= as_text
+        is_word = cells.is_word[codes[:, is_text]]
         text = cells.written(codes[:, is_text])
-        text[np.isnan(numbers[:, is_text]) & ~is_word[:, is_text]] = None
-        for at, own in zip(np.flatnonzero(is_text & (not as_text)), text.T, strict=False):
-            _check_numbers(table, table.columns[at], own, numbers[:, at], is_word[:, at])
-    whole = ((numbers == np.rint(numbers)) & (np.abs(numbers) < LARGEST_WHOLE)).all(
-        axis=0
-    ) & ~is_text
+        text[np.isnan(numbers[:, is_text]) & ~is_word] = None
+        for place, at in enumerate(np.flatnonzero(is_text & (not as_text))):
+            column = table.columns[at]
+            _check_numbers(table, column, text[:, place], numbers[:, at], is_word[:, place])
+    with np.errstate(invalid="ignore"):
+        integers = numbers.astype(np.int64)
+    whole = (integers == numbers).all(axis=0) & ~is_text
+    whole &= (numbers.max(axis=0) < LARGEST_WHOLE) & (numbers.min(axis=0) > -LARGEST_WHOLE)
     rest = ~whole & ~is_text
-    parts = [(numbers[:, whole].astype(np.int64), whole), (numbers[:, rest], rest), (text, is_text)]
+    parts = [(x if at.all() else x[:, at], at) for x, at in [(integers, whole), (numbers, rest)]]
+    parts.append((text, is_text))
     frames = [
         pd.DataFrame(part, columns=np.flatnonzero(at), copy=False) for part, at in parts if at.any()
     ]
@@ -112,7 +118,7 @@ def _check_numbers(
         else []
     )
     # Classes such as 1, 2, 2b or X are few whole numbers, and may well mix with text.
-    classes = (values % 1 == 0).all() and 2 * len(np.unique(values)) <= len(values)
+    classes = (values == np.rint(values)).all() and 2 * len(np.unique(values)) <= len(values)
     classes = classes and all(re.fullmatch(r"\D*|\d+(,\d\d?|\w*)", word) for word in text[rows])
     if 0 < len(rows) <= len(values) and not classes:
         problem = (

@@ -9,11 +9,13 @@ from random import Random
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from eatools.io import _cells, read_table
+from eatools.io._numbers import MISSING, number
 
 CLEAN = "gene,class,early,late\nNA,x,1.5,2000\n007,y,-0.25,3\nCôte d'Or,x,2,4\n"
 EXPECTED = pd.DataFrame(
@@ -200,7 +202,7 @@ ODD_CELLS += ["True", "1e", "1e400", "0x1", "1d2", "-0", "0.30000000000000004", 
 @given(
     st.sampled_from(",;\t "), st.lists(st.sampled_from(ODD_CELLS), max_size=3), st.integers(0, 99)
 )
-def test_numbers_parsed_in_bulk_are_read_as_any_others(sep, odd, seed):
+def test_the_size_of_batches_changes_nothing(sep, odd, seed):
     random = Random(seed)
     rows = [[str(random.randrange(400) / 4) for _ in range(3)] for _ in range(60)]
     for cell in odd:
@@ -214,12 +216,31 @@ def test_numbers_parsed_in_bulk_are_read_as_any_others(sep, odd, seed):
         except ValueError as error:
             return str(error)
 
-    cell_by_cell = outcome()
+    at_once = outcome()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_cells, "_CELLS_AT_ONCE", 50)
-        assert outcome() == cell_by_cell
-        patch.setattr(_cells, "_MANY_CELLS", 0)
-        assert outcome() == cell_by_cell
+        assert outcome() == at_once
+
+
+@pytest.mark.parametrize("decimal", [".", ",", ""])
+def test_arrow_reads_each_cell_as_the_definition_of_a_number_does(decimal):
+    cells = [
+        *map(str.strip, ODD_CELLS),
+        "-",
+        "-inf",
+        "1,234",
+        "1 234,5",
+        "−1",
+        "１２",
+        "-.5",
+        "1E3",
+    ]
+    cells += ["-1234567890123456", "2020-01-02", "1_a", "1e15", "Inf", "ink", "0", "0,5"]
+    for some in [cells, *([cell, "7"] for cell in cells)]:
+        numbers, is_word = _cells._interpret(pa.array(some, _cells.TEXT), decimal, MISSING)
+        expected = [np.nan if cell in MISSING else number(cell, decimal) for cell in some]
+        np.testing.assert_array_equal(numbers, expected)
+        assert is_word.tolist() == (np.isnan(expected) & ~np.isin(some, list(MISSING))).tolist()
 
 
 @pytest.mark.parametrize("name", ["galactose", "colon_alon", "ovarian_phospho"])

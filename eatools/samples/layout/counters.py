@@ -19,6 +19,7 @@ from eatools.samples.layout.table import (
     family,
     is_count,
     is_whole,
+    matches,
 )
 from eatools.samples.names import CHAIN, DRAW, WEIGHT
 
@@ -102,8 +103,8 @@ def take_counters(table: Table) -> dict[str, np.ndarray]:
 
 def take_counter_rows(table: Table) -> dict[str, np.ndarray]:
     """Do as :func:`take_counters` for a table that has been turned round."""
-    names = table.names.tolist() if table.names.inferred_type == "string" else []
-    found = [row for row, name in enumerate(names) if name.islower() and _ROLE.fullmatch(name)]
+    names = table.names if table.names.inferred_type == "string" else []
+    found = [row for row in matches(_ROLE, names) if names[row].islower()]
     if not found or table.said.columns is not None:
         return {}
     rows = np.union1d(found, range(min(len(names), 200)))

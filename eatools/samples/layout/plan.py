@@ -246,7 +246,7 @@ def _draws(table: Table, ndim: int) -> Layout:
 
 def _elements(table: Table, by_rows: bool) -> dict[Any, Any]:
     names = table.names if by_rows else table.column_names
-    if not table.in_memory and "" in names:
+    if not table.in_memory and (names.to_numpy() == "").any():
         at = names.tolist().index("")
         where = f"on line {table.lines[table.rows[at]]}" if by_rows else f"in column {at + 1}"
         raise ValueError(f"the element {where} has no name")

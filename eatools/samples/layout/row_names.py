@@ -65,7 +65,7 @@ def drop_total_row(table: Table) -> None:
     named = table.names.dtype.kind == "O" and table.names.nlevels == 1
     at = next((at for at in table.columns[:2] if table.words(at)), None)
     names = table.names if named else [] if at is None else table.cells(at)
-    for row in matches(TOTAL, names, "total", "sum", "all")[-1:]:
+    for row in matches(TOTAL, names)[-1:]:
         values, name = table.numbers_at(table.rows, table.columns[:200]), names[row]
         sums = np.isclose(np.nansum(values, axis=0), 2 * values[row], rtol=1e-4)
         adds_up = len(values) > 2 and 2 * sums.sum() > np.isfinite(values[row]).sum()

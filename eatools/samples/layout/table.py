@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 READING = "reading"  # in ``attrs``: what was left out or reinterpreted
 Kind = Literal["labels", "membership", "values"]  # membership is 0 and 1; counts are values
@@ -155,17 +157,17 @@ def reading(notes: Iterable[str]) -> dict[str, str]:
     return {READING: text} if text else {}
 
 
-def matches(pattern: re.Pattern[str], names: Any, *hints: str) -> list[int]:
-    """Find the names that match. Each holds one of ``hints``, which are quicker to seek."""
-    names = list(map(str, np.asarray(names, object).tolist()))
-    text = "".join(names).lower()
-    found = any(hint in text for hint in hints)
-    return [at for at, name in enumerate(names) if pattern.fullmatch(name)] if found else []
+def matches(pattern: re.Pattern[str], names: Any) -> list[int]:
+    """Find the names that match, ignoring case. Arrow does it quickly for very many."""
+    if pd.api.types.infer_dtype(names, skipna=False) != "string":
+        names = list(map(str, names))
+    text = pa.array(np.asarray(names, object), pa.large_string())
+    return pc.indices_nonzero(pc.match_substring_regex(text, f"(?i)^({pattern.pattern})$")).tolist()
 
 
 def distinct(values: Any) -> bool:
     """Say whether no value repeats."""
-    return len(set(values)) == len(values)
+    return all(len(set(some)) == len(some) for some in (values[:100], values))
 
 
 def is_count(values: np.ndarray) -> bool:
