@@ -30,6 +30,9 @@ def label_files(random):
         {},
         {"elements": "rows"},
     )
+    yield "200,000 samples of 10 elements", cells.set_axis(list("abcdefghij"), axis=1), {}, {}
+    spelt = cells.map("c{}".format).add_prefix("cell", axis=0)
+    yield "10 runs of 200,000 named rows, text labels", spelt, {}, {"elements": "rows"}
     yield "elements in rows", frame.T.add_prefix("run"), {}, {"elements": "rows"}
     yield "written as 1.0", frame.astype(float), plain, {}
     spelt = np.array(["NA", *map(str, range(1, 31))], dtype=object)
@@ -74,6 +77,8 @@ def measuring(folder, random):
         ("100 x 20,000, four decimals", values.reshape(100, -1).round(4)),
         ("10,000 x 200, four decimals", values.round(4)),
         ("10,000 x 200, all 17 digits", values),
+        ("200,000 x 10, four decimals", values.reshape(-1, 10).round(4)),
+        ("10,000 x 200, counts", random.poisson(3, values.shape)),
     ]:
         path = folder / "values.csv"
         pd.DataFrame(numbers).add_prefix("x").add_prefix("row", axis=0).to_csv(path)

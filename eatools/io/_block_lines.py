@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from itertools import groupby
 
 import numpy as np
 
@@ -87,6 +88,10 @@ def take_margins(
     lines: Lines, notes: list[str], header: bool | None, index: bool | None
 ) -> list[str] | None:
     """Remove what a data frame adds around its blocks, and return their names if it gave any."""
+    if index is not False and (names := _take_joined(lines, notes, header)):
+        return names
+    if header is index is None:
+        _check_not_pairs(list(lines.values())[1:])
     if header is not False and not index and (names := _take_columns(lines, notes, header)):
         return names
     top, *rows = lines.values()
@@ -115,6 +120,43 @@ def take_margins(
     names = unique([cells.pop(0) for cells in lines.values()]) if index else None
     _undo_padding(lines, notes)
     return names
+
+
+def _take_joined(lines: Lines, notes: list[str], header: bool | None) -> list[str] | None:
+    """Open up a table of names and lists, such as ``TP53/ATM`` or ``['TP53', 'ATM']``."""
+    if set(map(len, lines.values())) != {2} or not distinct([row[0] for row in lines.values()]):
+        return None
+    sep = max(",;|/", key=lambda sep: sum(sep in row[1] for row in lines.values()))
+    lists = {
+        at: [name.strip(" '\"") for name in row[1].strip("[]{}").split(sep)]
+        for at, row in lines.items()
+    }
+    top, *rest = lists.values()
+    members = [name for row in rest for name in row]
+    if 2 * sum(len(row) > 1 for row in rest) <= len(rest) or distinct(top + members):
+        return None
+    if any(sep in row[0] for row in lines.values()):  # then it is a part of names
+        return None
+    if header or (header is None and len(top) == 1 and top[0] not in members):
+        notes.append(f"left out the header on line {min(lines)}")
+        del lines[min(lines)]
+    notes.append(f"took the first cells for names, and cut the second at {sep!r}")
+    names = [row[0] for row in lines.values()]
+    lines.update({at: lists[at] for at in lines})
+    return names
+
+
+def _check_not_pairs(rows: list[list[str]]) -> None:
+    """Refuse a table with a line for each member of each set, the sets one after another."""
+    if len(rows) < 6 or set(map(len, rows)) not in ({2}, {3}):
+        return
+    *numbers, one, other = zip(*rows, strict=True)
+    if not set(one).isdisjoint(other) or not all(x.isdecimal() for own in numbers for x in own):
+        return
+    if any(1 < len(set(x)) == len(list(groupby(x))) <= len(x) / 2 for x in (one, other)):
+        problem = "this looks like a long table, with a line for each member of each set"
+        advice = "; from_long takes those. If each line is a block, say {} or {}"
+        raise ask(problem, advice, *either("header"))
 
 
 def _take_columns(lines: Lines, notes: list[str], header: bool | None) -> list[str] | None:

@@ -70,9 +70,9 @@ def read_cells(rows: Rows, width: int, spelling: Spelling) -> Cells:
     codes = np.empty((len(rows), width), np.min_scalar_type(starts[-1]))
     for span, start, (own, _) in zip(batches, starts, parts, strict=False):
         np.add(own, np.int64(start), out=codes[span], casting="unsafe")
-    texts = [text for _, text in parts]
-    decimal = _decimal(text := pa.concat_arrays(texts), spelling, rows.sep)
-    meanings = thread_map(lambda own: _interpret(own, decimal, spelling.marks), texts)
+    decimal = _decimal(text := pa.concat_arrays([own for _, own in parts]), spelling, rows.sep)
+    pieces = [text[start:stop] for start, stop in spans(len(text), _CELLS_AT_ONCE)]
+    meanings = thread_map(lambda piece: _interpret(piece, decimal, spelling.marks), pieces)
     numbers, is_word = map(np.concatenate, zip(*meanings, strict=True))
     return Cells(codes, numbers, is_word, text)
 
@@ -128,7 +128,7 @@ def _split(rows: Rows, width: int, repeats: bool) -> tuple[np.ndarray, Any]:
 def _interpret(text: Any, decimal: str, marks: frozenset[str]) -> tuple[np.ndarray, np.ndarray]:
     """Give each cell's number, and mark the words. ``number`` judges all that is not plain."""
     # Two letters tell a word, and a number from a name such as 007.
-    _, offsets, content = text.buffers()
+    _, offsets, content = (text := pa.concat_arrays([text])).buffers()  # its own, if a slice
     starts = np.frombuffer(offsets, np.int64, len(text) + 1)
     sizes, letters = np.diff(starts), np.frombuffer(content.to_pybytes() + b"  ", np.uint8)
     first, second = letters.take(starts[:-1]) * (sizes > 0), letters[1:].take(starts[:-1])

@@ -82,11 +82,17 @@ def parse_draws(source: Source, index: Path | None, said: Said, /, **options: An
     starts = spans[1:, 0].astype(int) - 1
     iterations, values = (np.split(table.numbers(at), starts) for at in (0, 1))
     stems = [name.partition("[")[0] for name in names]
-    kept = [at for at, stem in enumerate(stems) if stem == said.variable] or list(range(len(names)))
+    whole = set(stems) - {x for x, own in zip(stems, values, strict=True) if (own % 1 > 0).any()}
+    # Variables may be thinned differently; then only the one that can hold labels is taken.
+    alone = said.variable is None and len(whole) == 1 and len(set(map(len, values))) > 1
+    variable = min(whole) if alone else said.variable
+    kept = [at for at, stem in enumerate(stems) if stem == variable] or list(range(len(names)))
     if not all(np.array_equal(iterations[at], iterations[kept[0]]) for at in kept):
         problem = f"the variables {listed(dict.fromkeys(stems), 12)} differ in their iterations"
         raise ask(problem, "; choose one with {}", Keyword("variable"))
     numbers = np.column_stack([iterations[kept[0]], *(values[at] for at in kept)])
     header = ["iteration", *(names[at] for at in kept)]
     lines = int(spans[kept[0], 0]) + np.arange(len(numbers))
-    return FileTable(Cells.of(numbers), header, lines, said)
+    table = FileTable(Cells.of(numbers), header, lines, said)
+    table.notes += [f"left out the variables {listed(sorted(set(stems) - whole))}"] * alone
+    return table

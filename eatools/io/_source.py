@@ -28,12 +28,13 @@ Sources = Source | Iterable[Source]
 
 PARQUET = b"PAR1"
 NETCDF = (b"\x89HDF\r\n\x1a\n", b"CDF\x01", b"CDF\x02")
-_WORKBOOK = b"PK\x03\x04"
+_ZIP = b"PK\x03\x04"
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _UNPACKERS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
+    _ZIP: lambda file: (archive := zipfile.ZipFile(file)).open(archive.namelist()[0]),
 }
 # Bytes, text, lines and numbers are alive together, and a two-byte cell becomes a float64.
 _MEMORY_PER_BYTE = 8
@@ -106,7 +107,8 @@ def read_content(source: Source) -> bytes | str:
 
 def _unpacked(content: bytes) -> bytes:
     unpack = next((f for magic, f in _UNPACKERS.items() if content.startswith(magic)), None)
-    if unpack is None:
+    if unpack is None or (content.startswith(_ZIP) and content[-12:-10] != b"\1\0"):
+        # A zip file ends with the number of its members, and a workbook has several.
         return content
     pieces, size = [], 0
     try:
@@ -115,14 +117,21 @@ def _unpacked(content: bytes) -> bytes:
                 pieces.append(piece)
                 size += len(piece)
                 require_memory(size * _MEMORY_PER_BYTE, "what is unpacked so far", _SMALLER)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+    ) as error:
         raise ValueError(f"the compressed file is truncated or damaged ({error})") from None
     return b"".join(pieces)
 
 
 def is_workbook(content: bytes | str) -> bool:
     """Say whether the content is an Excel file."""
-    return isinstance(content, bytes) and content.startswith((_WORKBOOK, _OLD_WORKBOOK))
+    return isinstance(content, bytes) and content.startswith((_ZIP, _OLD_WORKBOOK))
 
 
 def plain_text(content: bytes | str, encoding: str | None = None, source: Source = "") -> str:
@@ -146,6 +155,10 @@ def _decoded(content: bytes, encoding: str | None, source: Source) -> str:
     if content.startswith(NETCDF):
         advice = "; use {}, or for an AnnData file {}"
         raise ask("this is netCDF or HDF5, not a table", advice, Format("netcdf"), Format("h5ad"))
+    if content.startswith(b"\x93NUMPY"):
+        raise ValueError(
+            "this is a NumPy array, not a table; use np.load, or write it with savetxt"
+        )
     import chardet
 
     found = (

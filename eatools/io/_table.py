@@ -121,6 +121,8 @@ def parse_table(
     names, body, width = _split_header(rows.after(n_titles), header, kind, spelling.marks)
     table = FileTable(read_cells(body, width, spelling), names, body.lines, said)
     table.marks, table.empty, table.notes = spelling.marks, rows.empty, notes
+    if names and body.lines[0] == rows.lines[n_titles]:
+        notes.append(f"took the comment on line {body.lines[0] - 1} for the header")
     notes += left_out(list(rows.comments), "comment") + left_out(rows.empty, "empty row")
     if not as_text:
         _check_one_header(table, rows.after(n_titles), header)

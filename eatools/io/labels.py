@@ -47,6 +47,7 @@ from eatools.samples import (
 
 # Subclusters ("0,1", "2_1", "3b") and padded numbers stand beside plain numbers in real tables.
 _NUMBERED = re.compile(r"\d{1,3}(?:[,_-]\d{1,2})+[a-z]?|\d+[a-z]?|-\d+")
+_LIST = re.compile(r"(\[|c\()\s*(-?[\d.]+,?\s+){2}.*[\])]", re.S)
 
 
 def read_labels(
@@ -156,6 +157,10 @@ def _labels(
     text[words | plain] = grid.written(np.flatnonzero(words | plain))
     if as_text:
         return text
+    if _LIST.fullmatch(text[words.argmax()]):
+        problem = f"{table.first(words[codes])[0]} holds a whole list of labels"
+        advice = "; give each element a column, as np.stack does, or say {} if it is one label"
+        raise ask(problem, advice, Keyword("as_text", True))
     within = 1 - layout.dims.index(SAMPLE)  # the axis along one clustering
     for one, other in _near_spellings(text[words]):
         clash = (text == one)[codes] & (text == other)[codes].any(within, keepdims=True)

@@ -75,13 +75,13 @@ def read_table(
         for place, at in enumerate(np.flatnonzero(is_text & (not as_text))):
             column = table.columns[at]
             _check_numbers(table, column, text[:, place], numbers[:, at], is_word[:, place])
-    with np.errstate(invalid="ignore"):
-        integers = numbers.astype(np.int64)
-    whole = (integers == numbers).all(axis=0) & ~is_text
-    whole &= (numbers.max(axis=0) < LARGEST_WHOLE) & (numbers.min(axis=0) > -LARGEST_WHOLE)
+    whole = ~is_text & (numbers[0] == np.rint(numbers[0]))
+    if whole.any():
+        is_whole = (cells.numbers == np.rint(cells.numbers)) & (abs(cells.numbers) < LARGEST_WHOLE)
+        whole &= is_whole[codes].all(axis=0)
     rest = ~whole & ~is_text
-    parts = [(x if at.all() else x[:, at], at) for x, at in [(integers, whole), (numbers, rest)]]
-    parts.append((text, is_text))
+    integers, floats = (numbers if at.all() else numbers[:, at] for at in (whole, rest))
+    parts = [(integers.astype(np.int64), whole), (floats, rest), (text, is_text)]
     frames = [
         pd.DataFrame(part, columns=np.flatnonzero(at), copy=False) for part, at in parts if at.any()
     ]

@@ -547,3 +547,96 @@ def test_half_of_a_similarity_matrix(read):
 
 def test_draws_with_a_last_axis_of_one():
     assert partitions(ea.from_posterior({"z": DRAWS.to_numpy()[..., None]})) == partitions(DRAWS)
+
+
+def saved(frame, **options):
+    return file(frame.to_csv(**options))
+
+
+@pytest.mark.parametrize("n_runs", [5, 30])
+@pytest.mark.parametrize("order", [np.sort, np.asarray])
+def test_runs_in_untitled_columns_are_not_taken_for_draws(read, n_runs, order):
+    random = np.random.default_rng(1)
+    places = order(random.random(150))
+    cuts = np.array([0.33, 0.66]) + random.normal(0, 0.02, (n_runs, 2))
+    runs = [random.permutation(3)[np.digitize(places, own)] for own in cuts]
+    with pytest.raises(ValueError, match="either way round"):
+        read(pd.DataFrame(runs).T.add_prefix("V"))
+
+
+@pytest.mark.parametrize("n_chains", [1, 4, 200])
+def test_uncertain_draws_whose_labels_switch_draw_no_question(read, n_chains):
+    random = np.random.default_rng(2)
+    draws = np.where(
+        random.random((200, 12)) < 0.3, random.integers(0, 3, (200, 12)), [0, 1, 2] * 4
+    )
+    draws = np.concatenate([random.permutation(3)[x] for x in np.split(draws, n_chains)])
+    assert partitions(read(pd.DataFrame(draws).add_prefix("V"))) == partitions(draws)
+
+
+def test_cutree_is_known_by_its_titles(read):
+    cuts = pd.DataFrame({k: np.minimum(np.arange(20) // 4, k - 1) + 1 for k in (2, 3, 4)})
+    z = read(cuts)
+    assert partitions(z) == partitions(cuts.T)
+    assert z["k"].values.tolist() == [2, 3, 4]
+
+
+@pytest.mark.parametrize("by", [["Var1", "Var2"], ["Var2", "Var1"]])
+def test_a_long_table_is_known_by_its_loops(read, by):
+    long = DRAWS.rename_axis(index="Var1", columns="Var2").stack().rename("Freq").reset_index()
+    with pytest.raises(ValueError, match="long table"):
+        read(long.sort_values(by, ignore_index=True))
+
+
+def test_diagnostics_are_no_elements(read):
+    z = read(DRAWS.assign(loglik=-np.linspace(9.5, 20, 12), converged="yes"))
+    assert names(z) == list(DRAWS)
+    assert "'loglik', 'converged'" in z.attrs["reading"]
+    with pytest.raises(ValueError, match="'accepted' may describe"):
+        read(DRAWS.assign(accepted=[1, 0, 1] * 4))
+
+
+@pytest.mark.parametrize("spell", [np.asarray, np.ndarray.tolist])
+def test_printed_arrays_are_refused(spell):
+    rows = [str(spell(row)) for row in DRAWS.to_numpy()]
+    with pytest.raises(ValueError, match="prints it"):
+        ea.read_labels(file("\n".join(rows)))
+    with pytest.raises(ValueError, match="whole list of labels"):
+        ea.read_labels(saved(pd.Series(rows, name="labels")))
+
+
+def test_row_numbers_of_resampled_and_appended_draws():
+    resampled = DRAWS[:4].set_axis(["7", "2", "7.1", "7.2"])
+    assert partitions(ea.read_labels(saved(resampled))) == partitions(resampled)
+    with pytest.raises(ValueError, match="index=True"):
+        ea.read_labels(saved(pd.concat([DRAWS, DRAWS]), header=False))
+
+
+def test_a_zip_of_one_table_is_read(tmp_path):
+    DRAWS.to_csv(path := tmp_path / "draws.csv.zip")
+    assert partitions(ea.read_labels(path)) == partitions(DRAWS)
+
+
+def test_coda_variables_may_be_thinned_differently(tmp_path):
+    (tmp_path / "CODAindex.txt").write_text("z[1] 1 2\nz[2] 3 4\nmu 5 8\n")
+    (tmp_path / "CODAchain1.txt").write_text("1 1\n3 1\n1 1\n3 2\n1 .5\n2 .6\n3 .7\n4 .8\n")
+    z = ea.read_labels(tmp_path / "CODAindex.txt")
+    assert partitions(z) == [[0, 0], [0, 1]]
+    assert "'mu'" in z.attrs["reading"]
+
+
+SETS = pd.Series({"x": ["TP53", "ATM", "MYC"], "y": ["CDK2", "TP53"], "z": ["MYC", "KRAS", "ATM"]})
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("join", [str, ",".join, "; ".join, "/".join])
+def test_blocks_may_be_lists_in_one_cell(join, header):
+    z = ea.read_blocks(saved(SETS.map(join), header=header), sep=",")
+    assert blocks(z) == list(map(set, SETS))
+    assert z["block_name"].values.ravel().tolist() == list(SETS.index)
+
+
+def test_pairs_of_set_and_member_are_not_blocks():
+    with pytest.raises(ValueError, match="from_long"):
+        ea.read_blocks(saved(SETS.explode()), sep=",")
+    assert len(blocks(ea.read_blocks(saved(SETS.explode(), header=False), header=False))) == 8

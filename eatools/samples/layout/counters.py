@@ -32,7 +32,8 @@ _ROLE = re.compile(
     r"|(?P<resolution>res|resolution)|(?P<method>method|algorithm)"
     r"|(?P<run>run|rep|replica|replicate|repeat|repetition|restart|trial|fold|bootstrap|init"
     r"|simulation|subsample|resample|imputation|(?-i:sim|boot|particle))"
-    r"|(?P<none>sample|id|idx|index|level_\d|row|#|(?-i:[Nn]o\.?|n_[a-z]{4,}|thin)))"
+    r"|(?P<none>sample|id|idx|index|level_\d|row|#|(?-i:[Nn]o\.?|n_[a-z]{4,}|thin)"
+    r"|accept(?:ed)?|converged|diverg(?:ent|ing)|warm[._]?up|log[._]?(?:lik(?:elihood)?|post)))"
     r"(?:__|[._ ]?(?:id|idx|index|no|num|number))?",
     re.I,
 )
@@ -93,7 +94,9 @@ def take_counters(table: Table) -> dict[str, np.ndarray]:
     titles = listed(table.headings[at] or f"column {at + 1}" for at in taken)
     table.drop_columns(list(taken), f"took {titles} to describe the samples")
     for at, name in taken.items():
-        if name == "none" and table.headings[at].startswith("n_"):  # a setting of its own name
+        if name == "none" and re.fullmatch(
+            "n_.*[^_]", table.headings[at]
+        ):  # a setting of its own name
             taken[at] = table.headings[at]
     coords = {name: _values(table, at) for at, name in reversed(taken.items()) if name != "none"}
     if CHAIN in coords and DRAW not in coords:
@@ -301,14 +304,19 @@ def _check_first_column(table: Table, values: np.ndarray) -> None:
     if restarts and bare and labels and len(table.columns) == 2:
         problem = "this looks like a CODA chain, with an iteration and a value on each line"
         raise ask(problem, "; give its CODA index too, or say {} if not", Keyword("index", False))
-    if len(run) < len(first) or not is_whole(first) or _TIME.fullmatch(table.headings[0]):
+    stacked = restarts and len(run) > np.abs(known).max(initial=0) + 2  # runs, appended
+    if (
+        (len(run) < len(first) and not stacked)
+        or not is_whole(first)
+        or _TIME.fullmatch(table.headings[0])
+    ):
         return
     ceiling = np.abs(known).max(initial=0)
     unlike = 2 * are_fractions(known).sum() > known.size
     # A bare table may well start 0, 1 or 1, 2 both down and across.
     fewest = 2 + is_count(values[0]) if bare else 3 if labels or unlike else 5
     if (
-        (is_count(first) and len(first) >= fewest)
+        (is_count(run) and len(first) >= fewest)
         or (unlike and (bare or (rising and len(first) > 4)))
         or (bare and first.min() > 2 * ceiling + 2)
         or (labels and first.max() > 2 * ceiling + len(first) + 1)

@@ -16,7 +16,7 @@ from eatools.samples.elements import positions_of
 from eatools.samples.layout import counters
 from eatools.samples.layout.columns import matching, sampler_variable, split_chains
 from eatools.samples.layout.row_names import name_rows, row_numbers
-from eatools.samples.layout.sides import SIDES, check_one_kind, side_of_elements
+from eatools.samples.layout.sides import SIDES, check_one_kind, counts_clusters, side_of_elements
 from eatools.samples.layout.table import FrameTable, Said, Table, are_fractions, distinct
 from eatools.samples.names import BLOCK, CHAIN, DRAW, ELEMENT, SAMPLE, WEIGHT
 from eatools.samples.shares import sum_to_one
@@ -77,6 +77,8 @@ def label_layout(table: Table) -> Layout:
         check_one_kind(table)
     about = {name: (SAMPLE, values) for name, values in counters.take_counter_rows(table).items()}
     _choose_columns(table)
+    if counts_clusters(table, table.columns):
+        about["k"] = (SAMPLE, np.array(table.held, int))
     return Layout((ELEMENT, SAMPLE), _samples(table.column_names) | about | _elements(table, True))
 
 
@@ -114,16 +116,27 @@ def membership_layout(table: Table) -> Layout:
 
 def _check_not_long(table: Table) -> None:
     """Refuse a table with a row for each element in each sample."""
-    titles = table.headings if table.said.columns is None and len(table.columns) < 7 else []
+    said, titles = table.said, table.headings
+    if said.columns is not None or said.elements is not None or not 1 < len(titles) < 7:
+        return
     names = [at for at, title in enumerate(titles) if _LONG_ELEMENT.fullmatch(title)]
-    if names and any(map(_LONG_LABEL.fullmatch, titles)) and len(titles) > 2:
+    if names and any(map(_LONG_LABEL.fullmatch, titles)):
         counts = pd.Series(table.cells(names[0])).value_counts()
-        if counts.min() > 1 < len(counts) and table.said.elements is None:
-            problem = (
-                f"this looks like a long table, in which {titles[names[0]]!r} names the elements"
-            )
-            advice = "; pivot it to a column for each, or use from_long. If it is not, say {}"
-            raise ask(problem, advice, Keyword("columns", "*"))
+        long = counts.min() > 1 < len(counts)
+    else:  # as stack and melt leave it: two columns loop, one within the other
+        long = len(titles) == 3 + (titles[0] == "" != titles[1]) and len(table.rows) >= 12
+        long = long and _loop(*(pd.factorize(table.cells(at))[0] for at in table.columns[-3:-1]))
+    if long:
+        problem = "this looks like a long table, with a row for each element in each sample"
+        advice = "; pivot it to a column for each element, or use from_long. If it is not, say {}"
+        raise ask(problem, advice, Keyword("columns", "*"))
+
+
+def _loop(*codes: np.ndarray) -> bool:
+    sizes = [own.max() + 1 for own in codes]
+    grids = (np.indices(sizes).reshape(2, -1, order=order) for order in ("C", "F"))
+    full = min(sizes) > 1 and np.prod(sizes) == len(codes[0])
+    return bool(full) and any(np.array_equal(grid, codes) for grid in grids)
 
 
 def _find_names(table: Table, usual_side: str | None) -> None:

@@ -173,6 +173,8 @@ def row_numbers(table: Table) -> np.ndarray | None:
     names, title = table.names, str(table.names.name)
     if table.name_column is not None:
         values = table.numbers(table.name_column)
+        if not is_whole(values) and np.isin(np.floor(values), values).all():
+            values = np.floor(values)  # R calls a row that is drawn again 7.1
     elif names.dtype.kind in "iu":
         values = names.to_numpy(float, na_value=np.nan)
     else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,8 @@ def side_of_elements(table: Table) -> str:
     ):
         return "columns"
     chosen = table.columns if said.columns is None else matching(table)
+    if counts_clusters(table, chosen):
+        return "rows"
     clusterings = [title for at in chosen if _names_clustering(title := table.headings[at])]
     could_be_names = names.dtype.kind in "iu" or any(isinstance(name, str) for name in names)
     named = not side and not roles and could_be_names and row_numbers(table) is None
@@ -82,31 +85,62 @@ def side_of_elements(table: Table) -> str:
     raise either_way_round(evidence, len(names), len(chosen))
 
 
-def _columns_agree(table: Table) -> bool:
-    """Say whether each column predicts the next, though the rows show no steady partition."""
-    n_rows, n_columns = len(table.rows), len(table.columns)
-    tall = n_rows >= 20 and 1 < n_columns <= min(50, n_rows // 4)
-    if not tall:
+def counts_clusters(table: Table, chosen: np.ndarray) -> bool:
+    """Recognise R's cutree, whose titles say how many labels each column has.
+
+    Draws can do the same from 1 up: the second element has at most two labels, and so on.
+    """
+    titles = [table.headings[at] for at in chosen] if table.has_header else []
+    if len(titles) < 2 or not all(title.isdecimal() and int(title) > 1 for title in titles):
         return False
-    cells = table.numbers_at(rows := table.rows[:: 1 + n_rows // 500], table.columns)
-    cells = table.cells_at(rows, table.columns) if np.isnan(cells).any() else cells
+    found = (len(pd.unique(table.numbers(at))) for at in chosen)
+    exact = all(int(title) == count for title, count in zip(titles, found, strict=False))
+    return exact and len(table.rows) > 2 * len(chosen) and _are_nested(table, chosen[:2])
+
+
+def _are_nested(table: Table, pair: np.ndarray) -> bool:
+    labels = pd.DataFrame(table.numbers_at(table.rows, pair))
+    return len(labels.drop_duplicates()) == labels.nunique().max()
+
+
+def _columns_agree(table: Table) -> bool:
+    """Say whether the columns predict one another, though the rows show no steady partition."""
+    n_rows, columns = len(table.rows), table.columns[:50]
+    if n_rows < 20 or not 1 < len(table.columns) <= n_rows:
+        return False
+    cells = table.numbers_at(rows := table.rows[:: 1 + n_rows // 500], columns)
+    cells = table.cells_at(rows, columns) if np.isnan(cells).any() else cells
     codes = pd.factorize(cells.ravel(), use_na_sentinel=False)[0].reshape(cells.shape)
-    together = (codes[:, :, None] == codes[:, None]).mean(axis=0)[np.triu_indices(n_columns, 1)]
+    pairs = np.transpose(np.triu_indices(len(columns), 1))
+    together = (codes[:, pairs[:, 0]] == codes[:, pairs[:, 1]]).mean(axis=0)
 
-    def gain(pair: np.ndarray) -> float:  # Goodman and Kruskal's lambda
-        given, wanted = (np.unique(column, return_inverse=True)[1] for column in pair)
-        np.add.at(counts := np.zeros((given.max() + 1, wanted.max() + 1)), (given, wanted), 1)
-        blind = counts.sum(axis=0).max()
-        return (counts.max(axis=1).sum() - blind) / max(len(codes) - blind, 5)
-
-    pairs = (codes.T[at : at + 2] for at in range(n_columns - 1))
+    varied = np.array([(np.bincount(own) > 0.1 * len(codes)).sum() > 2 for own in codes.T])
+    # Of two elements that are only sometimes together, one's label does not foretell both the
+    # other's and whether they are together, be the labels steady or switching.
+    fickle = pairs[(together > 0.1) & (together < 0.7)]
+    if varied.mean() > 0.5 and 4 * len(fickle) > len(pairs) > 2:
+        gains = [
+            max(min(_gain(x, y), _gain(x, x == y)) for x, y in (pair, pair[::-1]))
+            for pair in codes.T[fickle[:: 1 + len(fickle) // 20]]
+        ]
+        if np.median(gains) > 0.45 + 6 / len(codes):
+            return True
     steady = together.max() > 0.6 and together.min() < 0.4
     # Draws keep two elements apart under three or more pairs of labels only from chain to chain.
-    restless = (codes[1:] != codes[:-1]).mean() > 0.4 and together.min() < 0.6
-    restless &= all((np.bincount(column) > 0.1 * len(codes)).sum() > 2 for column in codes.T)
-    if not (restless or (not steady and table.has_header and table.strangers().any())):
+    restless = (codes[1:] != codes[:-1]).mean() > 0.4 and together.min() < 0.6 and varied.all()
+    doubt = restless or (not steady and table.has_header and table.strangers().any())
+    if not doubt or len(table.columns) > min(50, n_rows // 4):
         return False
-    return all(max(gain(pair), gain(pair[::-1])) > (0.7 if steady else 0.6) for pair in pairs)
+    least = 0.7 if steady else 0.6
+    return all(max(_gain(x, y), _gain(y, x)) > least for x, y in pairwise(codes.T))
+
+
+def _gain(*columns: np.ndarray) -> float:
+    """Give Goodman and Kruskal's lambda: how many wrong guesses at the second the first saves."""
+    given, wanted = (np.unique(column, return_inverse=True)[1] for column in columns)
+    np.add.at(counts := np.zeros((given.max() + 1, wanted.max() + 1)), (given, wanted), 1)
+    blind = counts.sum(axis=0).max()
+    return (counts.max(axis=1).sum() - blind) / max(len(given) - blind, 5)
 
 
 def check_one_kind(table: Table, metadata: bool = False) -> None:
