@@ -185,7 +185,7 @@ def _check_one_header(table: FileTable, rows: Rows, stated: bool | None) -> None
     headed = table.lines[0] != rows.lines[0] and len(table.titles) > 1
     again = (rows.ends - rows.starts)[1:] == rows.ends[0] - rows.starts[0]
     if headed := headed and rows.content.find(f"\n{rows.text(0)}\n".encode(), rows.ends[0]) > 0:
-        again[again] = [rows.text(row + 1) == rows.text(0) for row in np.flatnonzero(again)]
+        again[again] = [rows.text(int(at) + 1) == rows.text(0) for at in np.flatnonzero(again)]
     if headed and again.any():
         unseen = set(table.headings) - set(
             table.cells_at(table.rows[~again][:200], table.columns).flat
