@@ -3,13 +3,16 @@
 from typing import Any
 
 import click
+import numpy as np
 import pandas as pd
 
 from eatools._checks import counted
 from eatools.cli._features import drop_option, features
 from eatools.cli._inputs import table_input
+from eatools.cli._missing import missing_options
 from eatools.cli._report import ReportFolder, report_output
 from eatools.cli._wording import say
+from eatools.embedding import fill_missing
 from eatools.models import METHODS, METRICS
 from eatools.resampling import FIGURES, TABLES, USUAL_LARGEST_K, consensus
 
@@ -20,6 +23,19 @@ _SHARE = click.FloatRange(0, 1, min_open=True)
 @report_output(FIGURES, TABLES)
 @drop_option
 @click.option("--transpose", is_flag=True, help="Cluster the columns, as of a gene x sample table.")
+@click.option(
+    "--log-floor",
+    type=click.FloatRange(0, min_open=True),
+    metavar="X",
+    help="Raise values below X to X, then take logarithms: for intensities and counts.",
+)
+@missing_options
+@click.option(
+    "--most-variable",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Keep the N features of greatest variance, after the steps above.",
+)
 @click.option("--standardize", is_flag=True, help="Scale features with different units alike.")
 @click.option(
     "-k",
@@ -55,6 +71,10 @@ def command(
     report: ReportFolder,
     drop: tuple[str, ...],
     transpose: bool,
+    log_floor: float | None,
+    missing: str | None,
+    max_missing: float,
+    most_variable: int | None,
     clusters: int | None,
     **options: Any,
 ) -> None:
@@ -66,10 +86,18 @@ def command(
 
     \b
     Examples:
-      eatools consensus tumours.csv -o results
+      eatools consensus tumours.csv --log-floor 100 --most-variable 1000 -o results
       eatools consensus genes_by_samples.tsv --transpose --metric correlation -k 4 -o results
     """
     data = features(data, drop, "or name the rows by one with --name-column", transpose)
+    if log_floor is not None:
+        data = np.log2(data.clip(lower=log_floor))
+    if missing:
+        data = fill_missing(data, missing, max_missing=max_missing, seed=options["seed"])
+    elif gaps := int(data.isna().to_numpy().sum()):
+        raise ValueError(f"the table has {counted(gaps, 'missing value')}; see --missing")
+    if most_variable is not None:
+        data = data.iloc[:, np.sort(np.argsort(-data.to_numpy().var(axis=0))[:most_variable])]
     if clusters is not None and clusters > (options["max_clusters"] or USUAL_LARGEST_K):
         if options["max_clusters"] is not None:
             raise click.UsageError("--clusters is above --max-clusters")

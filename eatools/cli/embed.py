@@ -8,9 +8,9 @@ from eatools import embedding
 from eatools.cli._features import labelled_features, labelled_options
 from eatools.cli._files import COLUMN_OR_FILE, FIGURE_FILE, TABLE_FILE, WritingCommand
 from eatools.cli._inputs import table_input
+from eatools.cli._missing import missing_options
 from eatools.cli._wording import say
 from eatools.embedding import (
-    FILLS,
     METRICS,
     PERMUTATIONS,
     compare,
@@ -27,18 +27,7 @@ from eatools.io import write_table
 @table_input
 @click.option("--labels", type=COLUMN_OR_FILE, help="The groups to colour and test.")
 @labelled_options
-@click.option(
-    "--missing",
-    type=click.Choice(FILLS),
-    help="Drop the features with missing values, or fill in a draw, the mean or the median.",
-)
-@click.option(
-    "--max-missing",
-    type=float,
-    default=0.5,
-    show_default=True,
-    help="When filling, drop features with a larger share missing.",
-)
+@missing_options
 @click.option(
     "--share",
     type=float,
