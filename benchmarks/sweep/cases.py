@@ -81,6 +81,7 @@ ESTIMATES = """
     ea.point_estimate(z)
     ea.point_estimate(weighted, "binder")
     ea.certainty(z, labels)
+    ea.assign(z, subset, labels)
     ea.credible_ball(z, labels)
     ea.confident_core(z)
     ea.diagnose(z, labels)

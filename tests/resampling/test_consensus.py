@@ -164,6 +164,23 @@ def test_the_command_writes_labels_for_every_k(cli, tmp_path):
     assert "lower --share" in cli("consensus", table, "--transpose", "--share", 1)[2]
 
 
+def test_the_command_prepares_intensities_with_gaps(cli, tmp_path):
+    rng, groups = np.random.default_rng(0), np.arange(40) % 2
+    faint = 5 + 3 * groups[:, None] + rng.normal(0, 0.5, (40, 10))
+    data = pd.DataFrame(2 ** np.hstack([rng.normal(14, 0.5, (40, 30)), faint])).add_prefix("g")
+    data.iloc[0, 0], data.iloc[1, 1:5] = np.nan, -7
+    data = data.rename(index="s{}".format)
+    data.to_csv(table := tmp_path / "raw.csv")
+    assert "1 missing value; see --missing" in cli("consensus", table)[2]
+    steps = ("--log-floor", 16, "--missing", "median", "--most-variable", 14, "--max-clusters", 3)
+    _, printed, said = cli("consensus", table, *steps)
+    logs = np.log2(data.clip(lower=16))
+    logs = logs.fillna(logs.median())
+    expected = ea.consensus(logs.loc[:, logs.var().rank(ascending=False) <= 14], max_clusters=3)
+    assert "by 14 features" in said and printed.strip() == str(expected).strip()
+    assert expected.n_clusters == 2
+
+
 def test_the_matrix_is_that_of_consensus_cluster_plus(tmp_path):
     if not has_r_package("ConsensusClusterPlus"):
         pytest.skip("needs R with ConsensusClusterPlus")
