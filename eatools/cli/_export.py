@@ -15,7 +15,7 @@ from eatools._checks import counted, listed
 from eatools._labels import repeated_names
 from eatools.cli._files import INPUT_FILE, STREAM, OutputFile, input_files
 from eatools.cli._wording import say
-from eatools.io import check_tree_path, read_table, to_newick, write_tree
+from eatools.io import check_tree_path, quoted_names, read_table, to_newick, write_tree
 from eatools.report import write_itol
 from eatools.tree import tree_arrays
 
@@ -105,6 +105,9 @@ class Export:
         shape: dict[str, Any] = {"binary": self.binary, "resolution": self.resolution}
         for path in self.files:
             write_tree(tree, path, nhx=self.nhx, portable=self.portable, **shape)
+        quotes = not (self.portable or all(p.lower().endswith(".graphml") for p in self.files))
+        if quotes and (names := quoted_names(tree_arrays(tree).labels)):
+            say(f"quoted {listed(names, 1)}; for R's ape or toytree, add --portable")
         if self.itol is not None:
             labels = self._labels_of(tree_arrays(tree).elements)
             files = write_itol(tree, self.itol, labels, overwrite=self.overwrite, **shape)

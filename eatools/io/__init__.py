@@ -9,6 +9,7 @@ from eatools.io.labels import read_labels
 from eatools.io.membership import read_membership
 from eatools.io.netcdf import is_saved as is_saved
 from eatools.io.netcdf import load, save
+from eatools.io.newick import quoted_names as quoted_names
 from eatools.io.newick import to_newick
 from eatools.io.posterior import from_posterior
 from eatools.io.single_cell import annotate, from_anndata

@@ -4,7 +4,7 @@ import functools
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import networkx as nx
@@ -69,6 +69,11 @@ def to_newick(
     clades = clades_of(tree, binary, resolution, _DEEPEST)
     names = leaf_names(clades.arrays, portable, _NEEDS_QUOTES, _NOT_PORTABLE)
     return parenthesize(clades, names, _nhx_branch if nhx else _plain_branch)
+
+
+def quoted_names(labels: Iterable[Any]) -> list[str]:
+    """Return the names that Newick cannot hold without quotes."""
+    return [name for name in map(str, labels) if _NEEDS_QUOTES.search(name)]
 
 
 def leaf_names(

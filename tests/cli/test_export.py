@@ -49,3 +49,18 @@ def test_refusals_write_nothing(cli, options, message):
     status, output, errors = cli("tree", "draws.csv", *options.split())
     assert status and message in errors
     assert (output, set(Path().iterdir())) == ("", before)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "advised"),
+    [
+        ("3'-end", ["-o", "t.nwk"], True),
+        ("3'-end", ["-o", "t.nwk", "--portable"], False),
+        ("3'-end", ["-o", "t.graphml"], False),
+        ("KEGG_END", ["-o", "t.nwk"], False),
+    ],
+)
+def test_names_that_r_would_lose_are_pointed_out(cli, name, options, advised):
+    Path("sets.gmt").write_text(f"{name}\tna\tA\tB\nother\tna\tB\tC\n")
+    status, _, errors = cli("tree", "sets.gmt", "--elements", "sets", *options)
+    assert (status, "add --portable" in errors) == (0, advised)
