@@ -80,7 +80,5 @@ def restore_coordinate(entry: dict[str, Any], dataset: xr.Dataset) -> tuple[Hash
         values = values.astype(dtype, copy=False)
     else:
         values = pd.array(values.astype(object), dtype=dtype)
-        if isinstance(values.dtype, pd.DatetimeTZDtype):  # xarray keeps it only from an index
-            values = pd.Index(values)
     dims = entry.get("dims", dataset[key].dims)
     return from_plain(entry["name"]), xr.Variable(dims, values, from_plain(entry["attrs"]))

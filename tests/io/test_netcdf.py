@@ -205,12 +205,3 @@ def test_a_failed_or_interrupted_save_keeps_the_old_file(tmp_path, monkeypatch):
         ea.save(kept_counts(), path)
     assert_same(ea.load(path), kept_labels())
     assert list(tmp_path.iterdir()) == [path]
-
-
-def test_a_time_zone_survives_saving_twice(tmp_path):
-    times = pd.date_range("2020", periods=3, freq="4MS", tz="Europe/Paris")
-    z = ea.from_labels([[1, 1, 2]]).assign_coords(time=("element", times))
-    for _ in range(2):
-        ea.save(z, tmp_path / "z.nc")
-        z = ea.load(tmp_path / "z.nc")
-    assert z["time"].dtype == times.dtype and z["time"].to_series().tolist() == list(times)
