@@ -49,6 +49,8 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 # For kernels that allocate nothing, whose arrays then need no reference counts.
 entry_point = kernel(_nrt=False)
 routine = kernel(_nrt=False, no_cpython_wrapper=True)  # only kernels call it: less to compile
+# A real call copies every field of a tuple of arrays, which can take longer than a small routine.
+inlined = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 unsigned: Any = np.uint64  # an unsigned index spares numba's test for negative ones
 signed: Any = np.int64  # one integer type at every call keeps a routine to one compilation
 

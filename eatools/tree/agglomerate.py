@@ -130,8 +130,7 @@ def _join_the_rest(
     count: int, merges: np.ndarray, heights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Join what a search leaves: groups that never meet, which all tie."""
-    made = count + len(merges)
-    rest = np.append(np.setdiff1d(np.arange(made), merges), np.arange(made, 2 * count - 1))
+    rest = np.delete(np.arange(2 * count - 1), merges.ravel())
     last = rest[:-1].reshape(-1, 2)
     return np.concatenate([merges, last]), np.append(heights, np.full(len(last), NEVER_MEET))
 

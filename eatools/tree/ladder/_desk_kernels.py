@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eatools._jit import entry_point, popcount, routine, signed, unsigned
+from eatools._jit import entry_point, inlined, popcount, routine, signed, unsigned
 from eatools.tree.ladder.state import NONE, SIDE_BY_SIDE, TILE, Ladder
 
 LINE = 2 * SIDE_BY_SIDE  # half masks
@@ -39,7 +39,7 @@ def _column(ladder: Ladder, block: int) -> int:
     return block if block < columns else block % columns
 
 
-@routine
+@inlined
 def _mark(ladder: Ladder, slot: int, block: int) -> None:
     """Note that a slot has a member in a block, in its tile and in the index.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eatools._jit import entry_point, routine, signed, unsigned
+from eatools._jit import entry_point, inlined, routine, signed, unsigned
 from eatools._vectors import WIDTH, add_where, at_least, largest_where, load, repeated, store
 from eatools.tree._queue_kernels import pair_key, set_key
 from eatools.tree._rule_kernels import block_overlap, normalized_cost, weighed
@@ -26,7 +26,7 @@ def _most(ladder: Ladder, a: int, c: int) -> float:
     return ladder.whole_weight * overlap / (1 << FINEST_BITS - BITS_PER_LEVEL * coarse)
 
 
-@routine
+@inlined
 def _exact_cost(ladder: Ladder, slot: int, other: int) -> float:
     """Return the exact cost of two subsets, of which the first has a desk."""
     a, c = ladder.info[slot], ladder.info[other]
@@ -46,7 +46,7 @@ def _exact_cost(ladder: Ladder, slot: int, other: int) -> float:
     return normalized_cost(weighed(ladder.whole_weight, each, ladder.exact), overlap, ladder.exact)
 
 
-@routine
+@inlined
 def _cost_if_below(ladder: Ladder, slot: int, other: int, limit: float) -> float:
     """Return the exact cost, unless the pair's last overlap shows it to be above the limit.
 
@@ -71,7 +71,7 @@ def _cost_if_below(ladder: Ladder, slot: int, other: int, limit: float) -> float
     return cost
 
 
-@routine
+@inlined
 def _contenders(ladder: Ladder, desk: int, tile: int, needed: int) -> int:
     """Return the mask of a tile's live slots whose score is at least ``needed``."""
     state, visit, live = ladder.desks[desk], ladder.visits[desk, tile], ladder.live[tile]
@@ -104,6 +104,15 @@ def _contenders(ladder: Ladder, desk: int, tile: int, needed: int) -> int:
 
 
 @routine
+def _top_scorer(scores: np.ndarray, tile: int, lanes: int) -> int:
+    best = tile * TILE + lowest_bit(lanes)
+    while lanes:
+        at, lanes = tile * TILE + lowest_bit(lanes), lanes & (lanes - unsigned(1))
+        best = at if scores[at] > scores[best] else best
+    return best
+
+
+@inlined
 def _find_partner(ladder: Ladder, queue: Queue, slot: int) -> None:
     """Key a subset by the cheapest pair that is its business."""
     desk, info = seat(ladder, slot), ladder.info[slot]
@@ -127,24 +136,22 @@ def _find_partner(ladder: Ladder, queue: Queue, slot: int) -> None:
             if tile > last or (step >= 0 and scores[index * TILE + tile] < needed):
                 continue
             left = _contenders(ladder, desk, tile, needed)
+            if tile == slot // TILE:  # an element is younger only than those before it
+                own = unsigned(1) << unsigned(slot % TILE)
+                left &= own - unsigned(1) if info.age == slot else ~own
+            other = _top_scorer(scores, tile, left)  # it may rule out the rest
             while left:
-                other, rest, left = NONE, left, unsigned(0)
-                while rest:  # take the highest score, and drop those no longer good enough
-                    lane = lowest_bit(rest)
-                    rest, at = rest & (rest - unsigned(1)), tile * TILE + lane
-                    if scores[at] >= needed and ladder.info[at].age < info.age:
-                        left |= unsigned(1) << unsigned(lane)
-                        other = at if other == NONE or scores[at] > scores[other] else other
-                if other == NONE:
-                    break
                 left ^= unsigned(1) << unsigned(other % TILE)
-                cost = _cost_if_below(ladder, slot, other, lowest)
+                tried, other = other, tile * TILE + lowest_bit(left)
+                if scores[tried] < needed or ladder.info[tried].age >= info.age:
+                    continue
+                cost = _cost_if_below(ladder, slot, tried, lowest)
                 if cost < lowest or (
                     cost == lowest
                     and best != NONE
-                    and ladder.info[other].number < ladder.info[best].number
+                    and ladder.info[tried].number < ladder.info[best].number
                 ):
-                    best, lowest, needed = other, cost, max(1, signed((1 - cost - _SLACK) * full))
+                    best, lowest, needed = tried, cost, max(1, signed((1 - cost - _SLACK) * full))
     # A margin saves replaying, and costs exact evaluations; spend alike on both.
     margin = ladder.desks[desk].margin
     margin = margin * 1.03 + 1e-4 if ladder.tally[0].balance > 0 else margin * 0.95
