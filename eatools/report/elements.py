@@ -75,7 +75,7 @@ def element_table(z: xr.DataArray, tree: nx.DiGraph, known: Mapping[str, Any]) -
     for key, coord in z.coords.items():
         if coord.dims == (ELEMENT,) and (name := str(key)) != ELEMENT:
             name = prefixed(name, columns) if name in columns else name
-            columns[name] = coord.values
+            columns[name] = coord.compute().data  # .values turns zoned times into numbers
             own.append(name)
     return Table("elements", pd.DataFrame(columns, compact(z).elements), terms, own)
 
