@@ -63,10 +63,11 @@ def command(
     DRAWS is the file that 'eatools sample DATA -o DRAWS.nc' wrote. NEW has the columns that were
     clustered. The column 'cluster' of the result is the most probable one.
     """
-    if not is_netcdf(draws):
+    if not (is_netcdf(draws) and io.is_saved(draws)):
         raise ValueError(
             f"{draws} carries no model to predict from; only a netCDF file does, as written by "
-            "'eatools sample DATA -o draws.nc'"
+            "'eatools sample DATA -o draws.nc'. For another sampler's draws, call eatools.assign "
+            "in Python"
         )
     z, fitted = io.load(draws), read_data(data, table_options)
     clusters = None if labels is None else labels_of(fitted, labels)

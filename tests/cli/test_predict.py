@@ -1,4 +1,5 @@
 from io import StringIO
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,8 @@ def test_clusters_may_be_named(cli, files, labels):
 
 def test_mistakes_are_named(cli, files):
     assert "data.csv carries no model" in cli("predict", "data.csv", *files[1:])[2]
+    pymc = Path(__file__).parents[1] / "io/data/pymc_mixture.nc"
+    assert "call eatools.assign" in cli("predict", pymc, *files[1:])[2]
     assert "neither a file nor a column" in cli("predict", *files, "--labels", "kind")[2]
     assert "data lacks the rows" in cli("predict", "draws.nc", "new.csv", "new.csv")[2]
     assert "names the NEW file" in cli("predict", *files, "-o", "new.csv")[2]
