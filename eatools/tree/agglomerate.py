@@ -72,7 +72,7 @@ def agglomerate(z: xr.DataArray, method: str | None = None) -> nx.DiGraph:
     incidence = incidence_of(content)
     merges, heights = merge_order(content, incidence, content.elements, method)
     leaf_data = {
-        name: coord.values
+        name: coord.data
         for name, coord in z.coords.items()
         if coord.dims == (ELEMENT,) and name != ELEMENT
     }

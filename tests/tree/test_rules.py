@@ -191,3 +191,9 @@ def test_a_cut_that_must_join_strangers_says_so():
     tree = ea.agglomerate(ea.from_labels([1, 1, 2, 2, 3, 3]))
     with pytest.warns(UserWarning, match="3 groups that never meet"):
         assert ea.cut(tree, 2).max() == 2
+
+
+def test_leaves_keep_times_with_a_zone():
+    times = pd.date_range("2020-01-01", periods=3, tz="Europe/Paris")
+    tree = ea.agglomerate(ea.from_labels([[1, 1, 2]]).assign_coords(when=("element", times)))
+    assert [tree.nodes[leaf]["when"] for leaf in range(3)] == times.tolist()
