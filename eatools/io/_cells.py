@@ -71,6 +71,7 @@ def read_cells(rows: Rows, width: int, spelling: Spelling) -> Cells:
     for span, start, (own, _) in zip(batches, starts, parts, strict=False):
         np.add(own, np.int64(start), out=codes[span], casting="unsafe")
     decimal = _decimal(text := pa.concat_arrays([own for _, own in parts]), spelling, rows.sep)
+    del parts
     pieces = [text[start:stop] for start, stop in spans(len(text), _CELLS_AT_ONCE)]
     meanings = thread_map(lambda piece: _interpret(piece, decimal, spelling.marks), pieces)
     numbers, is_word = map(np.concatenate, zip(*meanings, strict=True))

@@ -11,7 +11,7 @@ from eatools._errors import Keyword
 from eatools.io._numbers import LARGEST_WHOLE, is_identifier
 from eatools.io._source import Source, naming
 from eatools.io._table import TableOptions, parse_table
-from eatools.samples import Said, Table, check_no_counter, name_rows, reading
+from eatools.samples import Said, Table, are_fractions, check_no_counter, name_rows, reading
 
 _WITH_UNIT = re.compile(r"-?[\d.,]+( [^\s\d]{1,5}|%)|-?[$€£¥] ?-?[\d.,]+")
 _ACCOUNTING = re.compile(r"\([\d.,]+\)|[\d.,]+-")
@@ -118,7 +118,7 @@ def _check_numbers(
         else []
     )
     # Classes such as 1, 2, 2b or X are few whole numbers, and may well mix with text.
-    classes = (values == np.rint(values)).all() and 2 * len(np.unique(values)) <= len(values)
+    classes = not are_fractions(values).any() and 2 * len(np.unique(values)) <= len(values)
     classes = classes and all(re.fullmatch(r"\D*|\d+(,\d\d?|\w*)", word) for word in text[rows])
     if 0 < len(rows) <= len(values) and not classes:
         problem = (
