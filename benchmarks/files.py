@@ -2,7 +2,7 @@
 
 import importlib.util
 import tempfile
-from functools import partial
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ import eatools as ea
 from benchmarks.harness import seconds, table, timed
 
 SAMPLES, ELEMENTS = 1000, 10_000
+RATIOS = ["Ours / `read_csv`", "The same, in CPU time"]
 
 
 def label_files(random):
@@ -54,21 +55,32 @@ def write_csv(frame, path, index=True):
             print(f"{name}," * index + ",".join(row), file=file)
 
 
+def with_cpu(function, *arguments, **options):
+    """Return (best seconds, least CPU seconds on all cores, result)."""
+    spent = []
+
+    def call():
+        start = time.process_time()
+        result = function(*arguments, **options)
+        spent.append(time.process_time() - start)
+        return result
+
+    best, result = timed(call)
+    return best, min(spent), result
+
+
 def reading(folder, random):
-    peers = [pd.read_csv]
-    if importlib.util.find_spec("pyarrow"):
-        peers.append(partial(pd.read_csv, engine="pyarrow"))
     rows = []
     for name, frame, layout, options in label_files(random):
         path = folder / "labels.csv"
         write_csv(frame, path, **layout)
-        ours, z = timed(ea.read_labels, path, **options)
+        ours, our_cpu, z = with_cpu(ea.read_labels, path, **options)
         assert z.shape[:2] == (frame.shape[::-1] if "elements" in options else frame.shape)
-        times = [timed(peer, path)[0] for peer in peers]
-        arrow = seconds(times[1]) if len(times) > 1 else "not installed"
-        rows.append([name, seconds(ours), seconds(times[0]), arrow, f"{ours / times[0]:.2f}"])
-    header = ["File", "`read_labels`", "`read_csv`", "`read_csv`, pyarrow", "Ours / `read_csv`"]
-    return table(header, rows)
+        theirs, their_cpu, _ = with_cpu(pd.read_csv, path)
+        arrow = timed(pd.read_csv, path, engine="pyarrow")[0]
+        ratios = f"{ours / theirs:.2f}", f"{our_cpu / their_cpu:.2f}"
+        rows.append([name, *map(seconds, (ours, theirs, arrow)), *ratios])
+    return table(["File", "`read_labels`", "`read_csv`", "`read_csv`, pyarrow", *RATIOS], rows)
 
 
 def measuring(folder, random):
@@ -82,13 +94,13 @@ def measuring(folder, random):
     ]:
         path = folder / "values.csv"
         pd.DataFrame(numbers).add_prefix("x").add_prefix("row", axis=0).to_csv(path)
-        ours, frame = timed(ea.read_table, path)
+        ours, our_cpu, frame = with_cpu(ea.read_table, path)
         assert np.array_equal(frame, numbers)
-        rounding = timed(pd.read_csv, path)[0]
+        rounding, their_cpu, _ = with_cpu(pd.read_csv, path)
         exact = timed(pd.read_csv, path, float_precision="round_trip")[0]
-        rows.append([name, *map(seconds, (ours, rounding, exact)), f"{ours / rounding:.2f}"])
-    header = ["File", "`read_table`", "`read_csv`", "`read_csv`, exact", "Ours / `read_csv`"]
-    return table(header, rows)
+        ratios = f"{ours / rounding:.2f}", f"{our_cpu / their_cpu:.2f}"
+        rows.append([name, *map(seconds, (ours, rounding, exact)), *ratios])
+    return table(["File", "`read_table`", "`read_csv`", "`read_csv`, exact", *RATIOS], rows)
 
 
 def storing(folder, random):

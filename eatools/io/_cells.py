@@ -13,6 +13,7 @@ from pyarrow import csv
 
 from eatools._checks import counted
 from eatools._errors import InputError, Keyword
+from eatools._memory import require_memory
 from eatools._parallel import spans, thread_map
 from eatools.io._numbers import COULD_BE_NUMBER, LARGEST_WHOLE, PLAIN, Spelling, is_number, number
 from eatools.io._rows import Rows, tidy
@@ -64,6 +65,9 @@ def read_cells(rows: Rows, width: int, spelling: Spelling) -> Cells:
     """Return the cells of all rows. Where they repeat, each is interpreted only once."""
     seen = list(chain.from_iterable(row[1:] for row in rows.probe()))
     repeats = spelling.labels or 2 * len(set(seen)) < len(seen)
+    if not repeats:  # then each cell has its text, a place, a code and a number
+        needed = 64 * len(rows) * width + 3 * len(rows.content)
+        require_memory(needed, "reading it", "split the file first")
     batches = [slice(*span) for span in spans(len(rows), _CELLS_AT_ONCE // width)]
     parts = thread_map(lambda span: _split(rows.part(span), width, repeats), batches, "reading")
     starts = np.cumsum([0, *(len(text) for _, text in parts)]).tolist()

@@ -112,7 +112,8 @@ def _columns_agree(table: Table) -> bool:
     cells = table.cells_at(rows, columns) if np.isnan(cells).any() else cells
     codes = pd.factorize(cells.ravel(), use_na_sentinel=False)[0].reshape(cells.shape)
     pairs = np.transpose(np.triu_indices(len(columns), 1))
-    together = (codes[:, pairs[:, 0]] == codes[:, pairs[:, 1]]).mean(axis=0)
+    across = np.ascontiguousarray(codes.T, np.int16)
+    together = (across[pairs[:, 0]] == across[pairs[:, 1]]).mean(axis=1)
 
     varied = np.array([(np.bincount(own) > 0.1 * len(codes)).sum() > 2 for own in codes.T])
     # Of two elements that are only sometimes together, one's label does not foretell both the
