@@ -1,6 +1,7 @@
 """The confident core: the part of a clustering that can be stated with a given probability."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,14 @@ import pandas as pd
 import xarray as xr
 
 from eatools._checks import Seed, check_count, check_number, counted, random_generator
-from eatools._parallel import progress_bar
-from eatools.estimate._draws import Draws
+from eatools._parallel import progress_bar, spans
+from eatools.estimate._draws import Draws, by_size
 from eatools.estimate._inputs import cluster_series, partitions
 from eatools.estimate.display import Displayed
 
 _SPARE_WORK = 25_000_000
 _MOST_RUNS = 4096
+_DISCOUNT = 0.85  # of an element's worth, for each sample in which it strays
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,8 +70,8 @@ def confident_core(
     level
         The share of the samples that must agree.
     starts
-        How many times to grow the subset, each from a random element. The best core is then
-        partly undone and regrown four times as often.
+        How many times to grow the subset, each from a random element. The best of these, and
+        of two starts that need no luck, are then partly undone and regrown six times as often.
     seed
         The same seed gives the same result.
 
@@ -90,22 +92,27 @@ def confident_core(
     samples, draws = partitions(z, "confident_core")
     samples.require_observed("confident_core", "certainty and credible_ball take such samples")
     n, floor = samples.n_elements, max(level - 1e-10, 1e-10)
-    orders = [(_led_by(rng.integers(n, size=1), n, rng), 1) for _ in range(starts)]
+    orders = [_led_by(rng.integers(n, size=1), n, rng) for _ in range(starts)]
     runs = draws.spread(lambda start: _grow(draws, start, 0.0), orders, "confident core")
     # A small core depends most on its first element, and small inputs can afford to try many.
     firsts = rng.permutation(n)[: min(256, _SPARE_WORK // draws.blocks.size)]
-    orders = [(_led_by(first[None], n, rng), 1) for first in firsts]
+    orders = [_led_by(first[None], n, rng) for first in firsts]
     runs += draws.spread(lambda start: _grow(draws, start, floor), orders)
-    curve = np.max([run.shares for run in runs], axis=0)
-    best = max(runs, key=lambda run: run.merit(floor))
-    # Early greedy choices can be poor, so keep a random part of the best core and regrow it.
+    # A large one is rarely begun well by chance, so two starts are worked out from the samples.
+    common = _grow(draws, _commonest_first(draws), 0.0)
+    peeled = _grow(draws, _led_by(_peeled(draws, by_size(common.labels), floor), n, rng), floor)
+    curve = np.max([run.shares for run in (*runs, common, peeled)], axis=0)
+    merit = partial(_Growth.merit, floor=floor)
+    leaders = [max(common, peeled, key=merit), max(runs, key=merit)]
+    # Early greedy choices can be poor, so keep a random part of each leader and regrow it.
     with progress_bar(2 * starts, "regrowing") as bar:
         for _ in range(2 * starts):
-            orders = [best.restart(floor, rng) for _ in range(2)]
+            orders = [leader.restart(floor, rng) for leader in (*leaders, leaders[1])]
             runs = draws.spread(lambda start: _grow(draws, start, floor), orders)
             curve = np.max([curve, *(run.shares for run in runs)], axis=0)
-            best = max([*runs, best], key=lambda run: run.merit(floor))
+            leaders = [max(runs[0], leaders[0], key=merit), max(*runs[1:], leaders[1], key=merit)]
             bar.update()
+    best = max(leaders, key=merit)
     size = best.size(floor)
     core = np.sort(best.added[:size])
     return ConfidentCore(
@@ -135,15 +142,52 @@ class _Growth(NamedTuple):
         """Return an order that begins with a random part of the core, and that part's size."""
         pool = rng.permutation(self.added[: self.size(floor) + 1])
         kept = pool[: rng.integers(1, max(2, len(pool) - 1))]
-        return _led_by(kept, len(self.added), rng), len(kept)
+        return _led_by(kept, len(self.added), rng)
 
 
-def _led_by(first: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
+def _commonest_first(draws: Draws) -> tuple[np.ndarray, int]:
+    """Begin with the largest sets of elements that no sample ever parts."""
+    salt = np.random.default_rng(0).integers(2**32, size=len(draws.weights), dtype=np.uint32)
+    _, sets, sizes = np.unique(draws.blocks @ salt, return_inverse=True, return_counts=True)
+    firsts = np.full(len(sizes), len(sets))
+    np.minimum.at(firsts, sets, np.arange(len(sets)))
+    return np.lexsort((firsts[sets], -sizes[sets])), 1
+
+
+def _peeled(draws: Draws, labels: np.ndarray, floor: float) -> np.ndarray:
+    """Return elements that stay with their clusters in samples of total weight ``floor``.
+
+    Growth gives up samples for one element at a time. Here they are chosen for all at once: the
+    sample that rules out least is accepted, until there are enough.
+    """
+    counts, met, ends = draws.meet(labels)
+    clusters = np.repeat(np.arange(len(ends) - 1, dtype=np.int32), np.diff(ends))
+    most = 2 * counts > np.bincount(labels)[clusters]
+    home = np.full(len(draws.sizes), len(ends), np.int32)  # the largest cluster mostly in a block
+    np.minimum.at(home, met[most], clusters[most])
+    weights, parts = draws.weights, []
+    for span in spans(len(labels), 2**18 // len(weights)):
+        astray = home[draws.blocks[slice(*span)]] != labels[slice(*span), None]
+        able = np.flatnonzero(astray @ weights <= 1 - floor)
+        parts.append((able + span[0], astray[able]))
+    elements, astray = map(np.concatenate, zip(*parts, strict=True))
+    # Whole numbers, so that a cost returns to exactly 0.
+    worth = (2**30 * _DISCOUNT ** astray.sum(axis=1)).astype(np.int64) + 1
+    left, costs = np.ones(len(elements), bool), np.einsum("i,it->t", worth, astray)
+    while weights[costs == 0].sum() < floor:
+        rows = np.flatnonzero((costs > 0) & (weights > 0))
+        gone = left & astray[:, rows[np.argmin(costs[rows] / weights[rows])]]
+        costs -= np.einsum("i,it->t", worth[gone], astray[gone])
+        left &= ~gone
+    return elements[left]
+
+
+def _led_by(first: np.ndarray, n: int, rng: np.random.Generator) -> tuple[np.ndarray, int]:
     """Follow ``first`` with the rest, shuffled: if they are many, in runs that read faster."""
     run, is_left = 1 + n // _MOST_RUNS, np.ones(n + n // _MOST_RUNS, bool)
     is_left[first] = is_left[n:] = False
     rest = (rng.permutation(np.arange(0, n, run))[:, None] + np.arange(run)).ravel()
-    return np.concatenate([first, rest[is_left[rest]]])
+    return np.concatenate([first, rest[is_left[rest]]]), len(first)
 
 
 def _grow(draws: Draws, start: tuple[np.ndarray, int], floor: float) -> _Growth:

@@ -72,6 +72,18 @@ def test_the_core_has_its_stated_probability_and_is_the_largest(case, level):
         assert (best >= level - 1e-9) == (size <= len(core.labels))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_core_does_not_depend_on_a_lucky_start(seed):
+    # A tenth of the labels are random, but for 200 elements only in the first 4 samples.
+    rng = np.random.default_rng(0)
+    rows = np.tile(np.arange(6000) % 10, (100, 1))
+    stray = rng.random(rows.shape) < 0.1
+    stray[4:, :200] = False
+    rows[stray] = rng.integers(10, size=stray.sum())
+    core = ea.confident_core(ea.from_labels(rows), starts=1, seed=seed)
+    assert set(range(200)) <= set(core.labels.index)
+
+
 def test_the_core_leaves_out_the_wanderers():
     rows = np.tile(np.arange(60) % 3, (200, 1))
     rows[:, 50:] = np.random.default_rng(0).integers(3, size=(200, 10))
