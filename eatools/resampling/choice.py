@@ -22,6 +22,7 @@ from eatools.tree import agglomerate, cut
 
 USUAL_LARGEST_K = 8
 _LARGEST_K = (USUAL_LARGEST_K, 16, 32)  # tried in turn, while the evidence points beyond
+_PLAIN = 0.005
 _NEARLY_BEST, _FIRM = 0.8, 0.01  # a finer k may lose a little of the gap, if it is firmly apart
 
 
@@ -44,7 +45,7 @@ def consensus(
 
     Random subsets of the rows are clustered at each k. A k is supported if its runs agree better
     than those of reference data with the same covariance and no clusters, and its neighbouring
-    clusters stand apart; or if they are plainly apart (p <= 0.001). The answer is the supported
+    clusters stand apart; or if they are plainly apart (p <= 0.005). The answer is the supported
     k with the largest gap, or a larger k whose clusters are clearly apart, or else 1.
 
     Parameters
@@ -145,9 +146,10 @@ def _weighed(
         "p_separation": np.maximum(p_apart, LEAST_P),
     }
     table = pd.DataFrame(columns, ks)
-    # Clusters that are plainly apart need no second witness: a method may find them unsteadily.
+    # Clusters that are plainly apart need no second witness. A method may find them unsteadily,
+    # and two that dominate the covariance make the references just as steady.
     both = np.maximum(p_stable, p_apart)
-    table["p_value"] = np.minimum(both, p_apart * LEVEL / LEAST_P).clip(LEAST_P)
+    table["p_value"] = np.minimum(both, p_apart * LEVEL / _PLAIN).clip(LEAST_P)
     supported = table[table["p_value"] <= LEVEL]
     gaps, doubts = supported["gap"], supported["p_separation"]
     nearly_best = (gaps >= _NEARLY_BEST * gaps.max()) & (doubts <= _FIRM)

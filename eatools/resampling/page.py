@@ -81,6 +81,8 @@ def _clusters(result: Any, rated: Any) -> list[Section]:
 
     sure = result.certainty
     parts: list[Any] = [
+        "From here on, an element is a row of the data, a sample is one run on a subset of the "
+        "rows, and a block is a group that the run found.",
         Table("clusters", rated[["size", "rating", "stability", "certainty"]], CLUSTER_TERMS),
         Figure(
             "certainty",

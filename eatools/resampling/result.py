@@ -18,6 +18,7 @@ from eatools.samples import OBSERVED, LabelStore, label_dtype, sample_array
 from eatools.tree import agglomerate
 
 LEVEL = 0.05
+_NEAR = 0.15
 LEAST_P = 0.001  # the tails of the fitted distributions are not to be trusted further
 
 
@@ -108,10 +109,17 @@ class Consensus(Displayed):
         return replace(self, n_clusters=check_count("k", k, 1, int(self.table.index[-1])))
 
     @property
+    def _near_miss(self) -> int | None:
+        """The k that comes closest to support, if none has it and one is not far from it."""
+        p_values = self.table["p_value"]
+        return int(p_values.idxmin()) if LEVEL < p_values.min() <= _NEAR else None
+
+    @property
     def headline(self) -> str:
         """The answer in one sentence."""
         k, p_values = self.n_clusters, self.table["p_value"]
-        found = f"{self.best} clusters" if self.best > 1 else "no clusters"
+        none = "no clusters" if self._near_miss is None else "no clear clusters"
+        found = f"{self.best} clusters" if self.best > 1 else none
         if k != self.best:
             evidence = f" ({_worded(p_values[k])})" if k > 1 else ""
             return f"Showing {counted(k, 'cluster')}{evidence}; the data suggest {found}."
@@ -122,7 +130,12 @@ class Consensus(Displayed):
         """What to know besides the headline."""
         remarks, largest = [], self.table.index[-1]
         stable = self.table.index[self.table["p_stability"] <= LEVEL].tolist()
-        if self.best == 1 and stable:
+        if (near := self._near_miss) is not None:
+            remarks.append(
+                f"The closest is k = {near}, which more rows might confirm. To see its labels, "
+                f"use at({near}), or -k {near} on the command line."
+            )
+        elif self.best == 1 and stable:
             remarks.append(
                 f"The runs agree better than the references' at k = {_joined(stable)}, but the "
                 "groups do not stand apart: they may be pieces of a gradient or of a long tail."

@@ -21,6 +21,7 @@ _NEIGHBOURS = 10
 # The p-values at which the parts count as LEVEL. They were set on simulations, to allow for the
 # search over pairs and k, and for clusters too small to show a valley each on their own.
 _EACH_CLOUD, _ALL_VALLEYS, _EACH_VALLEY, _EACH_NARROW_VALLEY = 0.006, 0.017, 0.25, 0.002
+_MOST_HELP = 10  # that distance gives to a valley's p-value, since a long tail is far out too
 _WIDE = 4  # deviations; the pieces of an even spread are 3.5 apart
 
 
@@ -91,11 +92,32 @@ class Separation:
         distance = float(_distances(places, side[None])[0])
         if self._any_shape and _untouching(scores, side):
             return _Pair(distance, 0.0, 0.0)
-        clouds = random_axes(self._rng, _CLOUDS, *scores.shape) * np.linalg.norm(scores, axis=0)
-        halves = _halves(clouds)
-        by_chance = _distances(_places(clouds, halves), halves)
-        deviations = (distance - by_chance.mean()) / (by_chance.std() or 1)
-        return _Pair(distance, float(ndtr(-deviations)), _valley(places[0], side))
+        lengths = np.linalg.norm(scores, axis=0)
+        clouds = random_axes(self._rng, _CLOUDS, *scores.shape)
+        gaussian, even = (_halves_apart(each * lengths) for each in (clouds, _evened(clouds)))
+        p_cloud = ndtr((gaussian.mean() - distance) / (gaussian.std() or 1))
+        # A few rows cannot show a valley by count, but can by being further apart than the halves
+        # of an even spread. Their distance varies as if both were the size of the smaller.
+        even, share = np.log(even.clip(1)), min(side.mean(), 1 - side.mean())
+        spread = (even.std() or 1) / np.sqrt(2 * share)
+        p_even = ndtr((even.mean() - np.log(max(distance, 1))) / spread)
+        counted = _valley(places[0], side)
+        p_valley = np.clip(2 * p_even, counted / _MOST_HELP, counted)
+        return _Pair(distance, float(p_cloud), float(p_valley))
+
+
+def _evened(clouds: np.ndarray) -> np.ndarray:
+    """Turn Gaussian axes of length 1 into uniform ones."""
+    from scipy.special import ndtr
+
+    even = ndtr(clouds * np.sqrt(clouds.shape[1]))
+    even -= even.mean(axis=1, keepdims=True)
+    return even / np.linalg.norm(even, axis=1, keepdims=True)
+
+
+def _halves_apart(clouds: np.ndarray) -> np.ndarray:
+    halves = _halves(clouds)
+    return _distances(_places(clouds, halves), halves)
 
 
 def _leading(points: np.ndarray) -> np.ndarray:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -33,7 +35,7 @@ def test_planted_clusters_are_found(kind, k):
 def test_noise_has_one_cluster(kind):
     result = ea.consensus(bench.NOISE[kind](np.random.default_rng(0)))
     assert result.n_clusters == 1 and result.p_value > 0.05 and (result.labels == 1).all()
-    assert float(ea.n_blocks(result.z)) == 1 and "no clusters" in str(result)
+    assert float(ea.n_blocks(result.z)) == 1 and "show no cl" in str(result)
 
 
 def test_a_few_outliers_are_no_cluster_and_hide_none():
@@ -186,3 +188,16 @@ def test_the_matrix_is_that_of_consensus_cluster_plus(tmp_path):
         pytest.skip("needs R with ConsensusClusterPlus")
     data = np.random.default_rng(0).normal(size=(30, 10))
     assert bench.difference_from_peer(data, tmp_path, runs=12, largest=4) < 1e-12
+
+
+def test_a_small_cluster_beside_a_large_one_is_found():
+    rng = np.random.default_rng(0)
+    tables = rng.normal(size=(20, 70, 20))
+    tables[:, :10, 0] += 6
+    assert sum(ea.consensus(data, 3, runs=30).n_clusters == 2 for data in tables) >= 16
+
+
+def test_a_near_miss_is_named(three):
+    table = three.table.assign(p_value=np.where(three.table.index == 3, 0.07, 1))
+    told = str(replace(three, table=table, n_clusters=1, best=1))
+    assert "no clear clusters (p = 0.07)" in told and "closest is k = 3" in told
