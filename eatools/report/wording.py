@@ -106,6 +106,11 @@ def about_the_basis(found: Findings, verdict: str) -> list[str]:
         told.append(f"Left out, as never observed: {count} ({listed(unseen)}).")
     if verdict != "none" and samples.n_samples > 1:
         told.append("Stable means only that the samples agree; all can share a method's mistake.")
+        if samples.observed is not None and found.z.attrs.get("independent"):
+            told.append(
+                "Runs on subsets can also agree on how to cut data that have no clusters; "
+                "consensus tests whether there are any."
+            )
     return told
 
 

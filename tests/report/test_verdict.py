@@ -171,3 +171,11 @@ def test_the_summary_follows_the_method(method, meaning):
     assert f"The {method} tree's heights {meaning}" in said(summary)
     assert f"(method: {method})" in summary.to_html()
     assert max(map(len, repr(summary).splitlines())) <= 88
+
+
+def test_stable_cuts_of_one_cloud_are_not_passed_off_as_clusters():
+    cloud = np.random.default_rng(0).normal(size=(60, 1))
+    told = " ".join(
+        str(ea.summarize(ea.sample_subsets(cloud, 2, runs=20, method="kmeans"))).split()
+    )
+    assert "consensus tests whether there are any" in told

@@ -49,9 +49,8 @@ class FeatureCertainty(Displayed):
         outside = int((self.elements["n_features"] == 0).sum())
         return (
             f"{counted(len(self.features), 'feature')} of {counted(len(self.elements), 'element')}"
-            f"{f', {outside:,} of them in none' if outside else ''}. "
-            f"On average a sample has {self.unmatched:.2g} other blocks."
-        )
+            f"{f', {outside:,} of them in none' if outside else ''}."
+        ) + f" On average a sample has {self.unmatched:.2g} other blocks." * bool(self.unmatched)
 
     def parts(self) -> list[str | pd.DataFrame]:
         if self.features.empty:
