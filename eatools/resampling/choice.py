@@ -16,7 +16,7 @@ from eatools.models import Runs, SubsetPlan, measurements
 from eatools.resampling.agreement import agreement, instabilities
 from eatools.resampling.references import References, stability_p_values
 from eatools.resampling.result import LEAST_P, LEVEL, Consensus
-from eatools.resampling.separation import Separation
+from eatools.resampling.separation import Separation, without_steps
 from eatools.samples import ELEMENT
 from eatools.tree import agglomerate, cut
 
@@ -98,7 +98,8 @@ def consensus(
         limits = sorted({min(k, plan.n_rows, n // min_size) for k in _LARGEST_K})
 
     null = References(values, plan)
-    separation = Separation(_as_clustered(plan, values), not isinstance(method, str), rng)
+    points = _as_clustered(plan, without_steps(values, rng))
+    separation = Separation(points, not isinstance(method, str), rng)
     for limit in limits:
         plan = replace(plan, ks=tuple(range(2, limit + 1)))
         made = plan.run(values, rng, client=client, description="runs")

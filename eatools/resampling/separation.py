@@ -17,6 +17,7 @@ _COMPONENTS = 10
 _CLOUDS = 100
 _STEPS = 4  # of 2-means, on each cloud
 _FEWEST = 3
+_ROWS_PER_VALUE = 4  # from which a column counts as rounded
 _NEIGHBOURS = 10
 # The p-values at which the parts count as LEVEL. They were set on simulations, to allow for the
 # search over pairs and k, and for clusters too small to show a valley each on their own.
@@ -104,6 +105,22 @@ class Separation:
         counted = _valley(places[0], side)
         p_valley = np.clip(2 * p_even, counted / _MOST_HELP, counted)
         return _Pair(distance, float(p_cloud), float(p_valley))
+
+
+def without_steps(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Spread counts and scores over the stretch that each stands for, since a step is no valley.
+
+    A value reaches halfway to the next, but not across a gap of over twice that on its other side.
+    """
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0), axis=0)
+    values = values.copy()
+    for j in np.flatnonzero((distinct > 2) & (distinct * _ROWS_PER_VALUE <= len(values))):
+        levels, at = np.unique(values[:, j], return_inverse=True)
+        gaps = np.pad(np.diff(levels), 1)
+        gaps[[0, -1]] = gaps[1:3].min(), gaps[-3:-1].min()
+        down, up = np.minimum(gaps[:-1], 2 * gaps[1:]), np.minimum(gaps[1:], 2 * gaps[:-1])
+        values[:, j] += rng.uniform(-down[at], up[at]) / 2
+    return values
 
 
 def _evened(clouds: np.ndarray) -> np.ndarray:

@@ -201,3 +201,12 @@ def test_a_near_miss_is_named(three):
     table = three.table.assign(p_value=np.where(three.table.index == 3, 0.07, 1))
     told = str(replace(three, table=table, n_clusters=1, best=1))
     assert "no clear clusters (p = 0.07)" in told and "closest is k = 3" in told
+
+
+@pytest.mark.parametrize(("columns", "scale"), [(3, np.log1p), (2, np.log1p), (1, np.positive)])
+def test_the_steps_between_counts_are_no_valleys(columns, scale):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(1, (200, columns))
+    assert ea.consensus(scale(counts), runs=30).n_clusters == 1
+    counts[:80] = rng.poisson(40, (80, columns))
+    assert ea.consensus(scale(counts), runs=30).n_clusters == 2
