@@ -41,8 +41,9 @@ def cli(capsys):
 
 
 @pytest.fixture(autouse=True)
-def _close_figures():
-    yield
+def _leave_matplotlib_as_found():
+    with matplotlib.rc_context():
+        yield
     import matplotlib.pyplot as plt
 
     plt.close("all")
