@@ -304,7 +304,8 @@ def _check_first_column(table: Table, values: np.ndarray) -> None:
     if restarts and bare and labels and len(table.columns) == 2:
         problem = "this looks like a CODA chain, with an iteration and a value on each line"
         raise ask(problem, "; give its CODA index too, or say {} if not", Keyword("index", False))
-    stacked = restarts and len(run) > np.abs(known).max(initial=0) + 2  # runs, appended
+    # Runs, appended. Beside measurements and under a title, such a column is a clock.
+    stacked = restarts and (labels or bare) and len(run) > np.abs(known).max(initial=0) + 2
     if (
         (len(run) < len(first) and not stacked)
         or not is_whole(first)
