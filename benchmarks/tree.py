@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
+from time import perf_counter
 
 import fastcluster
 import numpy as np
@@ -86,12 +88,16 @@ def compare(generator, n, draws, weighted, seed):
         return generator(n, draws, seed), inputs.sample_weights(draws, seed) if weighted else None
 
     small, large = case(100, 200), case(n, draws)
-    times = []
-    for method in (None, "average", "paper"):
-        exact(*small, method)  # loads the compiled code
-        times.append(timed(exact, *large, method)[0])
-    peers = [(timed(peer, *large)[0], peer.__name__) for peer in shortcuts_worth_trying(large[0])]
-    return *times, *min(peers)
+    calls = [partial(exact, method=method) for method in (None, "average", "paper")]
+    calls += shortcuts_worth_trying(large[0])
+    for call in calls:
+        call(*small)  # loads the compiled code
+    # Taking turns spreads the machine's slow spells over all. Quick calls get more turns.
+    times, start = np.full(len(calls), np.inf), perf_counter()
+    for turn in range(9):
+        if turn < 2 or perf_counter() - start < 5:
+            times = np.minimum(times, [timed(call, *large, repeats=1)[0] for call in calls])
+    return *times[:3], times[3:].min(), calls[3 + times[3:].argmin()].__name__
 
 
 def on_cells(job, n, seed):
@@ -115,6 +121,7 @@ def with_half_unobserved(seed):
     labels = inputs.overlapping(10_000, 1_000, seed)
     whole, half = ea.from_labels(labels), half_unobserved(labels, seed)
     for job in (ea.agglomerate, ea.point_estimate):
+        job(whole), job(half)  # loads the compiled code
         usual, hidden = (timed(job, z)[0] for z in (whole, half))
         yield [f"`{job.__name__}`", seconds(usual), seconds(hidden), f"{hidden / usual:.1f}×"]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eatools.tree.incidence import Incidence
+from eatools.tree.incidence import Incidence, are_whole
 
 
 class FixedPoint(NamedTuple):
@@ -28,7 +28,7 @@ def fixed_point(incidence: Incidence, n: int) -> FixedPoint:
     scale = 2.0 ** math.floor(bits)
     # Bounds are also worked out, and thrown away, for pairs that have elements in common.
     logs = additive_logs(2 * n, scale)
-    exact = incidence.amounts is None and not (incidence.weights % 1).any()
+    exact = incidence.amounts is None and are_whole(incidence.weights)
     return FixedPoint(logs, logs[: n + 1] * np.arange(n + 1), math.floor(bits), scale, exact)
 
 

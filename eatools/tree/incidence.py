@@ -93,6 +93,11 @@ def _from_labels(labels: np.ndarray, weights: np.ndarray) -> Incidence:
     return Incidence(starts, blocks.ravel().view(np.uint32), None, whole, unit, samples)
 
 
+def are_whole(numbers: np.ndarray) -> bool:
+    """Say whether no number has a fraction."""
+    return bool((numbers == np.rint(numbers)).all())
+
+
 def by_falling_weight(weights: np.ndarray) -> np.ndarray:
     """List the positions of the positive weights, heaviest first."""
     return np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]

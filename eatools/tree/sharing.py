@@ -11,7 +11,12 @@ from scipy import sparse
 
 from eatools.samples import SampleSet
 from eatools.stats import BitPlanes, pack_blocks, pack_labels
-from eatools.tree.incidence import by_falling_weight, weights_of_blocks, whole_if_possible
+from eatools.tree.incidence import (
+    are_whole,
+    by_falling_weight,
+    weights_of_blocks,
+    whole_if_possible,
+)
 
 _MOST_DIGITS = 48  # binary digits in the sum of fractional weights
 _WORDS_PER_LISTED_PAIR = 30  # so many words are compared in the time that one listed pair takes
@@ -83,7 +88,7 @@ class _Digits(NamedTuple):
     @classmethod
     def of(cls, weights: np.ndarray, most: int = _MOST_DIGITS) -> "_Digits":
         multiples, unit = whole_if_possible(weights, len(weights))
-        if not (multiples % 1).any():
+        if are_whole(multiples):
             return cls(multiples, unit, True)
         finer = 2.0 ** (most - int(multiples.sum()).bit_length())
         return cls(np.ceil(multiples * finer), unit / finer, False)
@@ -127,7 +132,7 @@ class _Lists:
 
     def __init__(self, blocks: sparse.csr_array, weights: np.ndarray) -> None:
         weights, self.unit = whole_if_possible(weights, len(weights))
-        self.exact = not ((weights % 1).any() or (blocks.data % 1).any())
+        self.exact = are_whole(weights) and are_whole(blocks.data)
         self._by_block, self._by_element = (
             (form.indptr.astype(np.int64), form.indices.astype(np.int32), form.data)
             for form in (blocks, blocks.tocsc())

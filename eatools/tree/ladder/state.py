@@ -30,7 +30,7 @@ import numpy as np
 
 from eatools._memory import require_memory
 from eatools.tree.fixed_point import additive_logs
-from eatools.tree.incidence import Incidence
+from eatools.tree.incidence import Incidence, are_whole
 
 NONE = -1
 TILE = 64
@@ -150,7 +150,7 @@ def new_ladder(
         weights=incidence.weights[by_place],
         whole_weight=whole_weight,
         weighted=bool((incidence.weights != 1).any()),
-        exact=not (incidence.weights % 1).any() and whole_weight.is_integer(),
+        exact=are_whole(incidence.weights) and whole_weight.is_integer(),
         # These may overflow: only differences are used, and those fit.
         xlogx=additive_logs(n, np.exp2(levels)[:, None]) * sizes[:-1],
         steps=np.log1p(sizes) + sizes * np.log1p(1 / np.maximum(sizes, 1)),

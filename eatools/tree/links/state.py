@@ -14,7 +14,7 @@ import numpy as np
 
 from eatools._memory import require_memory
 from eatools.tree.fixed_point import additive_logs
-from eatools.tree.incidence import Incidence
+from eatools.tree.incidence import Incidence, are_whole
 
 NONE = -1
 _FEWEST_LINKS, _MOST_LINKS = 2**20, 2**30 - 1
@@ -79,7 +79,7 @@ def new_links(incidence: Incidence, sizes: np.ndarray, copies: np.ndarray) -> Li
         overlaps=np.empty(room, np.int64),
         gains=np.zeros(count, np.int64),
         whole_weight=whole,
-        exact=not (incidence.weights % 1).any(),
+        exact=are_whole(incidence.weights),
         # These may overflow: only differences are used, and those fit.
         xlogx=additive_logs(n, 2.0**bits) * np.arange(n + 1),
         merges=np.zeros((count - 1, 2), np.int64),
