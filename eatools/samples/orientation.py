@@ -64,7 +64,8 @@ def oriented(table: Any, elements: Elements, said: Said) -> xr.DataArray:
         if names is not None:
             said.elements = "rows" if _in_rows(table, names) else "columns"
         array = _by_axes(table, said.elements).assign_attrs(getattr(table, "attrs", {}))
-        array = array.assign_coords(settings_in(array.get_index(SAMPLE)) | dict(array.coords))
+        if settings := settings_in(array.get_index(SAMPLE)):
+            array = array.assign_coords(settings | dict(array.coords))
     return with_elements(array, names)
 
 
