@@ -1,4 +1,4 @@
-"""The size and speed of a large report in a browser, and how `summarize` grows."""
+"""The size and speed of a large report in a browser."""
 
 import shutil
 import tempfile
@@ -10,8 +10,7 @@ import numpy as np
 
 import eatools as ea
 from benchmarks.estimate import mixture_draws, noisy_draws
-from benchmarks.harness import in_fresh_process, seconds, table, timed
-from benchmarks.inputs import cell_runs
+from benchmarks.harness import seconds, table, timed
 
 ELEMENTS = 100_000
 
@@ -72,11 +71,6 @@ def in_the_browser(path):
     return opening, delays
 
 
-def _summarize(n, seed):
-    ea.summarize(ea.from_labels(cell_runs(2000, 50, seed)))  # load the kernels
-    return timed(ea.summarize, ea.from_labels(cell_runs(n, 50, seed)), repeats=1)[0]
-
-
 def run(seed):
     if find_chromium() is None:
         raise SystemExit("the report suite needs Chromium or Chrome on the path")
@@ -91,9 +85,3 @@ def run(seed):
         rows.append([name, f"{size:.1f} MB", *times, f"{seconds(delays[slowest])} ({slowest})"])
     header = ["Input", "File", "Writing it", "Opening it", "Median response", "Slowest response"]
     yield "report-page", table(header, rows)
-
-    rows = []
-    for n in (ELEMENTS, 5 * ELEMENTS):
-        taken, peak = in_fresh_process(_summarize, n, seed)
-        rows.append([f"{n:,} x 50", seconds(taken), f"{peak:,.0f} MB"])
-    yield "report-summarize", table(["Elements x runs", "`summarize`", "Peak memory"], rows)
