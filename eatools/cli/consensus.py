@@ -11,6 +11,7 @@ from eatools.cli._features import drop_option, features
 from eatools.cli._inputs import table_input
 from eatools.cli._missing import missing_options
 from eatools.cli._report import ReportFolder, report_output
+from eatools.cli._seed import seed_option
 from eatools.cli._wording import say
 from eatools.embedding import fill_missing
 from eatools.models import METHODS, METRICS
@@ -64,7 +65,7 @@ _SHARE = click.FloatRange(0, 1, min_open=True)
 @click.option(
     "--references", type=click.IntRange(5), default=20, metavar="N", help="Tables to compare with."
 )
-@click.option("--seed", type=click.IntRange(0), default=0, help="For anything random.")
+@seed_option()
 @table_input
 def command(
     data: pd.DataFrame,

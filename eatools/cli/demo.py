@@ -5,6 +5,7 @@ from textwrap import indent
 import click
 
 from eatools.cli._files import INPUT_FILE
+from eatools.cli._seed import seed_option
 from eatools.cli._wording import reworded
 from eatools.cli.tree import method_option
 
@@ -36,14 +37,7 @@ _PAPER = {
     metavar="DIR",
     help="The folder for the tree and the figure.",
 )
-@click.option(
-    "--seed",
-    type=click.IntRange(0),
-    default=0,
-    show_default=True,
-    metavar="N",
-    help="The sampler's seed.",
-)
+@seed_option("The sampler's seed.")
 @click.option(
     "--min-blocks",
     type=click.IntRange(0),

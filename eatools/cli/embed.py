@@ -9,6 +9,7 @@ from eatools.cli._features import labelled_features, labelled_options
 from eatools.cli._files import COLUMN_OR_FILE, FIGURE_FILE, TABLE_FILE, WritingCommand
 from eatools.cli._inputs import table_input
 from eatools.cli._missing import missing_options
+from eatools.cli._seed import seed_option
 from eatools.cli._wording import say
 from eatools.embedding import (
     METRICS,
@@ -55,9 +56,7 @@ from eatools.io import write_table
     show_default=True,
     help="Shuffles of the labels.",
 )
-@click.option(
-    "--seed", type=click.IntRange(0), default=0, show_default=True, help="For layout and shuffles."
-)
+@seed_option("For layout and shuffles.")
 @click.option("-o", "--output", type=TABLE_FILE, help="Write the map, or the ranking, as a table.")
 @click.option("--scores", type=TABLE_FILE, help="Write the scores of a single map as a table.")
 @click.option("--plot", type=FIGURE_FILE, help="Draw the result, as .png, .pdf or .svg.")

@@ -16,6 +16,7 @@ from eatools.cli._files import (
     WritingCommand,
 )
 from eatools.cli._inputs import READING, table_options
+from eatools.cli._seed import seed_option
 from eatools.cli._wording import say
 from eatools.networks import (
     CONTINUOUS_SCORES,
@@ -95,7 +96,7 @@ def _allowances(facts: dict[str, Any]) -> list[str]:
 @click.option("--kappa", type=float, help="An edge's prior odds in a search.  [default: 0.05]")
 @click.option("--alpha", type=float, help="The level of MIT's tests.  [default: 0.999]")
 @click.option("--samples", type=click.IntRange(1), default=200, help="Draws behind --tree.")
-@click.option("--seed", type=click.IntRange(0), default=0, help="Seeds --tree and --plot.")
+@seed_option("Seeds --tree and --plot.")
 @click.option("--time", metavar="NAME", help="The column of times, if not named like Time.")
 @click.option("--by", metavar="NAME", help="The column that tells series apart.")
 @click.option("--transpose", is_flag=True, help="The rows are genes, and the columns times.")

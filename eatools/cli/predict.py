@@ -15,6 +15,7 @@ from eatools.cli._files import (
     WritingCommand,
 )
 from eatools.cli._inputs import read_data, table_options
+from eatools.cli._seed import seed_option
 from eatools.cli._wording import say
 from eatools.cli.sample import is_netcdf
 from eatools.estimate import predict
@@ -39,14 +40,7 @@ from eatools.estimate import predict
 @click.option(
     "--drop", metavar="COLUMN", multiple=True, help="Leave a column of NEW out. May be repeated."
 )
-@click.option(
-    "--seed",
-    type=click.IntRange(0),
-    default=0,
-    show_default=True,
-    metavar="N",
-    help="As in 'eatools summarize', so that the clusters have the same numbers.",
-)
+@seed_option("As in 'eatools summarize', so that the clusters have the same numbers.")
 @table_options
 def command(
     draws: str,

@@ -16,6 +16,7 @@ from eatools.cli._files import (
     WritingCommand,
 )
 from eatools.cli._inputs import read_data, table_options
+from eatools.cli._seed import seed_option
 from eatools.cli._wording import say
 from eatools.io import write_table
 
@@ -48,7 +49,7 @@ _METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "pre
     help="Give features variance 1.  [default: for euclidean, manhattan and chebyshev]",
 )
 @click.option("--folds", type=click.IntRange(2), metavar="N", help="Cross-validate every step.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For the folds.")
+@seed_option("For the folds.")
 @click.option(
     "--assign", type=INPUT_OR_STREAM, metavar="NEW", help="Classify the objects of this table."
 )

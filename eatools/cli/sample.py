@@ -14,6 +14,7 @@ from eatools._numeric import text_columns
 from eatools.cli._features import drop_option, features
 from eatools.cli._files import OutputFile, WritingCommand
 from eatools.cli._inputs import table_input
+from eatools.cli._seed import seed_option
 from eatools.cli._wording import say
 from eatools.io import check_table_path
 from eatools.models import sample_mixture
@@ -60,7 +61,7 @@ def _check_output(path: str) -> None:
 @_count("--burn-in", 200, "Sweeps that each chain discards.", least=0)
 @_count("--thin", None, "Keep one sweep in N.  [default: 5, less on large tables]")
 @_count("--split-merge", 3, "Split-merge proposals per sweep.", least=0)
-@_count("--seed", 0, "The same seed gives the same draws.", least=0)
+@seed_option("The same seed gives the same draws.")
 @_count("--components", None, "Cluster the first N principal components.")
 @click.option(
     "--model",

@@ -6,6 +6,7 @@ import click
 
 from eatools.cli._inputs import sample_input
 from eatools.cli._report import ReportFolder, report_output
+from eatools.cli._seed import seed_option
 from eatools.cli.tree import method_option
 from eatools.estimate import LOSSES
 from eatools.report import FIGURES, TABLES, summarize
@@ -45,7 +46,7 @@ from eatools.report import FIGURES, TABLES, summarize
     metavar="N",
     help="Give each clade its support among N resampled trees.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, help="For anything random.")
+@seed_option()
 def command(z: Any, report: ReportFolder, **options: Any) -> None:
     """Say which clusters INPUT holds, and whether to believe them.
 

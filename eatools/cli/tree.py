@@ -8,6 +8,7 @@ from eatools._atomic import together
 from eatools.cli._export import Export, tree_output
 from eatools.cli._files import FIGURE_OR_PAGE_FILE, WritingCommand, is_page
 from eatools.cli._inputs import sample_input
+from eatools.cli._seed import seed_option
 from eatools.cli._wording import say
 from eatools.report import explore
 from eatools.tree import METHODS, agglomerate, bootstrap
@@ -49,9 +50,7 @@ def _needs_plot(context: click.Context, option: click.Parameter, given: bool) ->
     metavar="N",
     help="Give each clade its support among N resampled trees.",
 )
-@click.option(
-    "--seed", type=click.IntRange(0), default=0, show_default=True, help="For anything random."
-)
+@seed_option()
 def command(
     z: Any,
     method: str | None,

@@ -24,6 +24,7 @@ from eatools._jit import routine, signed, unsigned
 
 _HALF_THE_BITS = 31
 TIE_STEP = 2.0**-36
+SLACK = 1e-7  # far above the rounding of any cost, so that no tie is ruled out
 
 
 @routine

@@ -5,12 +5,11 @@ import numpy as np
 from eatools._jit import entry_point, inlined, routine, signed, unsigned
 from eatools._vectors import WIDTH, add_where, at_least, largest_where, load, repeated, store
 from eatools.tree._queue_kernels import pair_key, set_key
-from eatools.tree._rule_kernels import block_overlap, normalized_cost, weighed
+from eatools.tree._rule_kernels import SLACK, block_overlap, normalized_cost, weighed
 from eatools.tree.ladder._desk_kernels import absorb, entry, lowest_bit, masks_of, seat
 from eatools.tree.ladder.state import BITS_PER_LEVEL, FINEST_BITS, NONE, TILE, Ladder
 from eatools.tree.queue import Queue
 
-_SLACK = 1e-7  # far above the rounding of any cost, so that no tie is ruled out
 _WORK_PER_CALL = 5e7
 _LINES_PER_TERM = 3  # so many lines of a log are replayed in the time of one term of an exact cost
 _WIDEST_MARGIN = 0.03
@@ -63,7 +62,7 @@ def _cost_if_below(ladder: Ladder, slot: int, other: int, limit: float) -> float
         old_c, bound = signed(memo.high_size), memo.overlap
         bound += min(_most(ladder, size_a - memo.low_size, old_c), old_c * (a.pull - memo.low_pull))
         bound += min(_most(ladder, size_c - old_c, size_a), size_a * (c.pull - memo.high_pull))
-        if bound * (1 + 1e-4) < (1 - limit - _SLACK) * most:
+        if bound * (1 + 1e-4) < (1 - limit - SLACK) * most:
             return 1.0
     cost = _exact_cost(ladder, slot, other)
     memo.slots, memo.overlap = key, (1 - cost) * most
@@ -151,7 +150,7 @@ def _find_partner(ladder: Ladder, queue: Queue, slot: int) -> None:
                     and best != NONE
                     and ladder.info[tried].number < ladder.info[best].number
                 ):
-                    best, lowest, needed = tried, cost, max(1, signed((1 - cost - _SLACK) * full))
+                    best, lowest, needed = tried, cost, max(1, signed((1 - cost - SLACK) * full))
     # A margin saves replaying, and costs exact evaluations; spend alike on both.
     margin = ladder.desks[desk].margin
     margin = margin * 1.03 + 1e-4 if ladder.tally[0].balance > 0 else margin * 0.95

@@ -4,11 +4,9 @@ import numpy as np
 
 from eatools._jit import entry_point, routine, signed, unsigned
 from eatools.tree._queue_kernels import pair_key, set_key
-from eatools.tree._rule_kernels import block_overlap, normalized_cost, weighed
+from eatools.tree._rule_kernels import SLACK, block_overlap, normalized_cost, weighed
 from eatools.tree.links.state import NONE, Links
 from eatools.tree.queue import Queue
-
-_SLACK = 1e-7  # far above the rounding of any cost, so that no tie is ruled out
 
 
 @routine
@@ -40,7 +38,7 @@ def _find_partner(links: Links, queue: Queue, slot: int) -> None:
             if cost < lowest or (cost == lowest and other.number < own.partner_number):
                 lowest, bar, own.partner, own.partner_number = (
                     cost,
-                    1 - cost - _SLACK,
+                    1 - cost - SLACK,
                     to,
                     other.number,
                 )
